@@ -1,0 +1,1 @@
+"""Presets, and the pretrained champions that they made."""

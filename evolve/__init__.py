@@ -1,0 +1,31 @@
+"""Neuroevolution for games: `train`, `resume`, `evaluate`, `load` and `Run`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from evolve.errors import EvolveError, InputError
+
+if TYPE_CHECKING:
+    from evolve.run.champion import Champion
+    from evolve.run.evaluation import evaluate
+    from evolve.run.folder import Run
+    from evolve.run.players import load
+    from evolve.run.training import resume, train
+
+__all__ = ["Champion", "EvolveError", "InputError", "Run", "evaluate", "load", "resume", "train"]
+
+_HOMES = {
+    "Champion": "champion",
+    "Run": "folder",
+    "evaluate": "evaluation",
+    "load": "players",
+    "resume": "training",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: numba takes most of a second to load, and `evolve status` does not need it."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'evolve' has no attribute {name!r}")
+    return getattr(import_module(f"evolve.run.{_HOMES[name]}"), name)

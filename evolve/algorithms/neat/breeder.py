@@ -1,0 +1,183 @@
+"""One generation of NEAT: select, bear, speciate, express."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolve.algorithms.base import SPECIES, Algorithm, Fitness, NetworkSettings, State, natural_range
+from evolve.algorithms.neat.express import GENOMES_PER_THREAD, assemble, express, genes_of
+from evolve.algorithms.neat.founding import first_generation, first_links
+from evolve.algorithms.neat.genes import GENOME, LINK_GENE, NODE_GENE, Genomes
+from evolve.algorithms.neat.selection import BIRTH, BROOD, Indices, Plan, arrange, assess, penalise
+from evolve.algorithms.neat.settings import NeatSettings, settings_record
+from evolve.algorithms.neat.soundness import checked
+from evolve.algorithms.neat.speciation import MAX_SPECIES, STRAY, found_species, mean_distance, sort_into, take_census
+from evolve.algorithms.neat.variation import SPARE_LINKS, SPARE_NODES, cross, perturb, restructure
+from evolve.compiled.jit import kernel
+from evolve.compiled.random import STREAM, substream
+from evolve.network.form import Networks, Records
+from evolve.settings import MAX_EDGES, MAX_NODES, MAX_POPULATION_GENES
+
+THRESHOLD_STEP, THRESHOLD_LIMIT = 1.1, 1e3
+SPECIES_HEADROOM = 1.5  # no species is founded beyond this many times the target
+GENOMES_PER_SPECIES = 8  # a small population aims at fewer species, so that each has room to search
+
+
+@kernel
+def _bear(
+    parents: Genomes,
+    births: Records,
+    children: Genomes,
+    records: Records,
+    key: int,
+    streams: Records,
+    work: NDArray[np.int32],
+    begin: int,
+    end: int,
+) -> None:
+    settings, stream = records[0], streams[0]
+    for child in range(begin, end):
+        birth, span, stream.rng = births[child], children.spans[child], substream(key, child)
+        mother = parents.spans[birth.mother]
+        nodes, links = children.nodes[span.node :], children.links[span.link :]
+        span.nodes, span.links = mother.nodes, mother.links
+        for gene in range(span.nodes):
+            nodes[gene] = parents.nodes[mother.node + gene]
+        for gene in range(span.links):
+            links[gene] = parents.links[mother.link + gene]
+        if birth.father != birth.mother:
+            father = parents.spans[birth.father]
+            other_nodes = parents.nodes[father.node : father.node + father.nodes]
+            other_links = parents.links[father.link : father.link + father.links]
+            cross(nodes[: span.nodes], links[: span.links], other_nodes, other_links, settings.keep_disabled, stream)
+        if not birth.elite:
+            restructure(span, nodes, links, settings, stream, work)
+            perturb(span, nodes, links, settings, stream)
+
+
+class Neat(Algorithm):
+    """Grows topologies, and protects new ones in species. The population always has exactly its size."""
+
+    settings_type = NeatSettings
+    settings: NeatSettings
+
+    @classmethod
+    def output_range(cls, network: NetworkSettings, settings: NeatSettings) -> tuple[float, float] | None:
+        activation = settings.activation if settings.output_activation == "same" else settings.output_activation
+        return natural_range("tanh" if activation == "random" else activation) if settings.map_outputs else None
+
+    @cached_property
+    def records(self) -> Records:
+        problem = self.problem
+        return settings_record(self.settings, problem.inputs, problem.outputs, problem.network.recurrent)
+
+    def objections(self, start: Networks | None) -> list[str]:
+        problem = self.problem
+        offered, links = first_links(self.settings, problem.inputs, problem.outputs, problem.network.recurrent)
+        nodes = problem.outputs + self.settings.start_hidden
+        genes = nodes + links if start is None else len(start.parameters) // start.size
+        if nodes > MAX_NODES or offered > MAX_EDGES:
+            return [f"neat.start_hidden: a network may have up to {MAX_NODES:,} nodes and {MAX_EDGES:,} links."]
+        if genes * problem.population > MAX_POPULATION_GENES:
+            return [f"population: its genomes would hold more than the limit of {MAX_POPULATION_GENES:,} genes."]
+        if start is not None and start.recurrent and not problem.network.recurrent:
+            return ["--from: that network is recurrent. Add --set network.recurrent=true."]
+        return []
+
+    def begin(self, start: Networks | None) -> None:
+        self.threshold, self.last_id, count = self.settings.threshold, 0, self.problem.population
+        if start is None:
+            self._settle(first_generation(self.settings, self.records, count, self.key("start")))
+            return
+        self.genomes = assemble([genes_of(start.single(index)) for index in range(min(count, start.size))])
+        given = self.genomes.spans
+        births, spans = np.zeros(count, BIRTH), np.zeros(count, GENOME)
+        births["mother"] = births["father"] = np.arange(count) % len(given)
+        births["elite"][: len(given)] = True
+        nodes, links = given["nodes"].max() + SPARE_NODES, given["links"].max() + SPARE_LINKS
+        spans["node"], spans["link"] = nodes * np.arange(count), links * np.arange(count)
+        self._settle(self._children(births, spans, nodes * count, links * count))
+
+    def _settle(self, genomes: Genomes) -> None:
+        """Take a population that has no species yet."""
+        genomes.spans["species"] = STRAY
+        self.table = np.zeros(0, SPECIES)
+        self._adopt(genomes, living=0)
+
+    def ask(self) -> Networks:
+        return self.networks
+
+    def _breed(self, fitness: Fitness) -> None:
+        parents, table, count = self.genomes, self.table, self.problem.population
+        merit = np.empty(len(fitness))
+        penalise(parents.spans, fitness, self.settings.parsimony, merit)
+        plan = Plan(
+            np.zeros(len(table), BROOD), np.empty(count, np.int64), np.empty(count, BIRTH), np.empty(count, GENOME)
+        )
+        assess(parents.spans, fitness, np.argsort(-merit, kind="stable"), table, plan, self.records)
+        order, streams = np.argsort(-table["fitness"], kind="stable"), np.array([(self.key("pair"),)], STREAM)
+        nodes, links = arrange(parents.spans, table, order, plan, self.records, self.generation, streams)
+        if not nodes:  # every species has stagnated
+            self._settle(first_generation(self.settings, self.records, count, self.key("start")))
+            return
+        leaders = np.where(plan.broods["children"], plan.members[plan.broods["first"]], -1)
+        self._adopt(self._children(plan.births, plan.spans, nodes, links, leaders), np.count_nonzero(leaders >= 0))
+
+    def _children(
+        self, births: Records, spans: Records, nodes: int, links: int, leaders: Indices | None = None
+    ) -> Genomes:
+        parents, children = self.genomes, Genomes(spans, np.zeros(nodes, NODE_GENE), np.zeros(links, LINK_GENE))
+        key, records = self.key("bear"), self.records
+
+        def share(begin: int, end: int) -> None:
+            work = np.empty((2, MAX_NODES + 2), np.int32)
+            _bear(parents, births, children, records, key, np.zeros(1, STREAM), work, begin, end)
+            if leaders is not None:
+                sort_into(children, parents, leaders, self.threshold, records, begin, end)
+
+        self.problem.threads.split(share, len(spans), GENOMES_PER_THREAD)
+        return children
+
+    def _adopt(self, genomes: Genomes, living: int) -> None:
+        """Found species for the strays, adapt the threshold, and make `genomes` the current generation."""
+        target = min(self.settings.species, max(1, len(genomes.spans) // GENOMES_PER_SPECIES))
+        room = max(0, (int(target * SPECIES_HEADROOM) or MAX_SPECIES) - living)
+        born = found_species(genomes, len(self.table), np.empty(room, np.int64), self.threshold, self.records)
+        if born:
+            rows = [(self.last_id + 1 + n, self.generation, self.generation, 0, np.nan, -np.inf) for n in range(born)]
+            self.table, self.last_id = np.append(self.table, np.array(rows, SPECIES)), self.last_id + born
+        self._install(genomes)
+        if target and len(self.table) != target:
+            step = THRESHOLD_STEP if len(self.table) > target else 1 / THRESHOLD_STEP
+            self.threshold = min(max(self.threshold * step, 1 / THRESHOLD_LIMIT), THRESHOLD_LIMIT)
+
+    def _install(self, genomes: Genomes) -> None:
+        self.table = self.table[: take_census(genomes.spans, self.table, np.empty(len(self.table), np.int64))]
+        self.genomes, self.networks = (
+            genomes,
+            express(genomes, self.records, self.problem.scaling, self.problem.threads),
+        )
+
+    def diversity(self) -> float:
+        return mean_distance(self.genomes, self.records)
+
+    def species(self) -> Records:
+        return self.table
+
+    def membership(self) -> NDArray[np.int64]:
+        return self.table["id"].take(self.genomes.spans["species"])
+
+    def forget_records(self) -> None:
+        self.table["record"], self.table["improved"] = -np.inf, self.generation
+
+    def state(self) -> State:
+        counters = {"threshold": np.array(self.threshold), "last_id": np.array(self.last_id)}
+        return self.genomes._asdict() | counters | {"species": self.table}
+
+    def restore(self, state: State) -> None:
+        self.table, self.last_id = state["species"].astype(SPECIES), int(state["last_id"])
+        self.threshold = float(state["threshold"]) if self.settings.species else self.settings.threshold
+        saved, problem = Genomes(*(state[name] for name in Genomes._fields)), self.problem
+        spans = saved.spans[np.arange(problem.population) * len(saved.spans) // problem.population]
+        self._install(checked(saved._replace(spans=spans), problem.inputs, problem.outputs, len(self.table)))

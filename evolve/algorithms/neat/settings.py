@@ -1,0 +1,172 @@
+"""The `[neat]` table, and the same settings as a record for compiled code."""
+
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from evolve.network.form import Records
+from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS, Activation, Aggregation
+from evolve.settings import MAX_NODES, MAX_POPULATION, Probability, Settings
+
+Measure = Literal["max", "mean", "min", "median", "median2"]
+MEASURES = get_args(Measure)
+MAX_OPTIONS = 64
+MAX_VALUE = 1e30
+
+
+class Number(Settings):
+    """How one numeric attribute of a gene starts and mutates."""
+
+    mean: float = Field(0.0, ge=-MAX_VALUE, le=MAX_VALUE)
+    """The mean of a fresh value."""
+    stdev: float = Field(1.0, ge=0, le=MAX_VALUE)
+    """The standard deviation of a fresh value."""
+    uniform: bool = False
+    """Draw fresh values evenly from within two `stdev` of the mean, not from a normal distribution."""
+    rate: Probability = 0.6
+    """The chance of a perturbation."""
+    power: float = Field(0.4, ge=0, le=MAX_VALUE)
+    """The standard deviation of a perturbation."""
+    replace_rate: Probability = 0.02
+    """The chance of a fresh value."""
+    low: float = Field(-30.0, ge=-MAX_VALUE, le=MAX_VALUE)
+    """The least value."""
+    high: float = Field(30.0, ge=-MAX_VALUE, le=MAX_VALUE)
+    """The greatest value."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low > self.high:
+            raise ValueError(f"low ({self.low}) is above high ({self.high})")
+        return self
+
+
+class NeatSettings(Settings):
+    """The `[neat]` table."""
+
+    start: Literal["auto", "full", "layered", "one-input", "one-input-all", "unconnected"] = "auto"
+    """The first links. `full` joins inputs, hidden nodes and outputs; `layered` skips input-to-output links if there
+    are hidden nodes; `one-input` joins one random input to the outputs, and `one-input-all` to every node. `auto` is
+    `full`, thinned to about 12 links an output when there are more inputs than that."""
+    start_share: Probability = 1.0
+    """The share of those links that each genome gets."""
+    start_hidden: int = Field(0, ge=0, le=MAX_NODES)
+    """Hidden nodes at the start."""
+    max_hidden: int = Field(128, ge=0, le=MAX_NODES)
+    """No genome grows more hidden nodes than this."""
+
+    add_node: Probability = 0.1
+    """The chance that a child splits a link with a new node."""
+    delete_node: Probability = 0.03
+    """The chance that a child loses a hidden node."""
+    add_link: Probability = 0.4
+    """The chance that a child gains a link."""
+    delete_link: Probability = 0.1
+    """The chance that a child loses a link."""
+    single_change: bool = False
+    """Allow a child only one of those four changes."""
+    surer: bool = True
+    """Adding a link that exists enables it, and adding a node with no link to split adds a link."""
+    link_tries: int = Field(8, ge=1, le=100)
+    """How many pairs of nodes are tried for a new link."""
+    new_link_scale: float = Field(1.0, ge=0, le=100)
+    """A new link's weight is a fresh one times this."""
+    delay: Literal["loops", "all"] = "loops"
+    """Which links of a recurrent network read the last tick: those made as loops, or as in neat-python all that do
+    not start at an input."""
+
+    weight: Number = Number()
+    """Link weights."""
+    bias: Number = Number(stdev=0.5, rate=0.4, power=0.2)
+    """Node biases."""
+    response: Number = Number(mean=1.0, stdev=0.0, rate=0.0, power=0.0, replace_rate=0.0)
+    """The factor on a node's aggregate."""
+    spread: float = Field(3.0, ge=1, le=1000)
+    """Each child's perturbations are up to this many times larger or smaller."""
+    activation: Activation | Literal["random"] = "tanh"
+    """The activation of a new hidden node. `random` draws from `activations`."""
+    output_activation: Activation | Literal["same"] = "tanh"
+    """The activation of the outputs. With `same` they start and mutate as hidden nodes do."""
+    activations: tuple[Activation, ...] = Field(("tanh",), min_length=1, max_length=MAX_OPTIONS)
+    """What an activation can mutate to."""
+    activation_rate: Probability = 0.0
+    """The chance of that, for each node."""
+    aggregation: Aggregation | Literal["random"] = "sum"
+    """The aggregation of a new node. `random` draws from `aggregations`."""
+    aggregations: tuple[Aggregation, ...] = Field(("sum",), min_length=1, max_length=MAX_OPTIONS)
+    """What an aggregation can mutate to."""
+    aggregation_rate: Probability = 0.0
+    """The chance of that, for each node."""
+    start_enabled: Probability = 1.0
+    """The chance that a new link is enabled."""
+    enable_rate: Probability = 0.02
+    """The chance that a disabled link is enabled."""
+    disable_rate: Probability = 0.002
+    """The chance that an enabled link is disabled."""
+    map_outputs: bool = True
+    """Scale inputs and outputs to the game's ranges. Without it, outputs are only clamped."""
+
+    crossover: Probability = 0.5
+    """The chance that a child has two parents."""
+    keep_disabled: Probability = 0.0
+    """The chance that a link is disabled outright when either parent has it disabled."""
+    survival: Probability = 0.2
+    """The share of each species that breeds."""
+    min_parents: int = Field(1, ge=1, le=MAX_POPULATION)
+    """At least this many of a species breed, if it has them."""
+    elitism: int = Field(1, ge=0, le=MAX_POPULATION)
+    """How many of each species go on unchanged."""
+    min_species_size: int = Field(2, ge=0, le=MAX_POPULATION)
+    """The least offspring of a species, while the population has room."""
+    sharing: Literal["rank", "fitness"] = "rank"
+    """A species' offspring follow its members' mean rank, or as in neat-python their mean fitness."""
+    parsimony: float = Field(0.002, ge=0, le=1)
+    """Against bloat: each gene costs this many standard deviations of the generation's fitness."""
+
+    species: int = Field(8, ge=0, le=1000)
+    """The threshold adapts to reach this many species. With 0 it stays fixed."""
+    threshold: float = Field(1.0, ge=0)
+    """Genomes that are nearer than this belong together."""
+    disjoint_cost: float = Field(1.0, ge=0)
+    """The distance that an unshared gene adds."""
+    difference_cost: float = Field(0.5, ge=0)
+    """The distance that a unit of difference in a shared gene adds."""
+    stagnation: int = Field(20, ge=0, le=2**62)
+    """A species ends after this many generations with no new record."""
+    species_fitness: Measure = "max"
+    """The figure that sets a species' record."""
+    protected_species: int = Field(2, ge=0, le=MAX_POPULATION)
+    """This many of the best species never end by stagnation."""
+
+
+NUMBER = np.dtype([(name, "f8") for name in Number.model_fields], align=True)
+KIND = np.dtype([("first", "i8"), ("rate", "f8"), ("count", "i8"), ("options", "u1", MAX_OPTIONS)], align=True)
+"""How an activation or aggregation starts (-1: at random) and mutates."""
+
+
+def _kind(names: tuple[str, ...], first: str, options: tuple[str, ...], rate: float) -> Any:
+    codes = np.resize([names.index(name) for name in options], MAX_OPTIONS)
+    return np.array((names.index(first) if first in names else -1, rate, len(options), codes), KIND)
+
+
+def settings_record(settings: NeatSettings, inputs: int, outputs: int, recurrent: bool) -> Records:
+    """`settings` and the network's shape as one record, whose type is the same for all settings."""
+    values = {name: np.asarray(value) for name, value in settings if isinstance(value, int | float)}
+    values |= {name: np.array(tuple(dict(value).values()), NUMBER) for name, value in settings if type(value) is Number}
+    hidden = _kind(ACTIVATIONS, settings.activation, settings.activations, settings.activation_rate)
+    output = settings.output_activation
+    derived = {
+        "activation": hidden,
+        "output_activation": hidden if output == "same" else _kind(ACTIVATIONS, output, (output,), 0),
+        "aggregation": _kind(AGGREGATIONS, settings.aggregation, settings.aggregations, settings.aggregation_rate),
+        "measure": MEASURES.index(settings.species_fitness),
+        "share_by_rank": settings.sharing == "rank",
+        "delay_all": recurrent and settings.delay == "all",
+        "recurrent": recurrent,
+        "inputs": inputs,
+        "outputs": outputs,
+    }
+    values |= {name: np.asarray(value) for name, value in derived.items()}
+    dtype = np.dtype([(name, value.dtype) for name, value in values.items()], align=True)
+    return np.array([tuple(values.values())], dtype)

@@ -1,0 +1,80 @@
+"""Sorting genomes into species."""
+
+import numpy as np
+
+from evolve.algorithms.base import DISTANCE_PAIRS
+from evolve.algorithms.neat.genes import Genomes, distance
+from evolve.algorithms.neat.selection import Indices
+from evolve.compiled.jit import kernel
+from evolve.network.form import Records
+
+STRAY = -1
+MAX_SPECIES = 2_000
+
+
+@kernel
+def sort_into(
+    children: Genomes, parents: Genomes, leaders: Indices, threshold: float, records: Records, begin: int, end: int
+) -> None:
+    """Put each child in the nearest species whose leader is within `threshold`, or mark it a stray.
+
+    `leaders` holds each species' best parent, or -1 if the species has ended. While the threshold adapts, a child
+    that is near enough to its own leader stays without looking further. A stray keeps its species as `STRAY - row`.
+    """
+    settings = records[0]
+    for child in range(begin, end):
+        span = children.spans[child]
+        own = span.species
+        nearest = distance(children, child, parents, leaders[own], settings)
+        for row in range(0 if settings.species and nearest < threshold else len(leaders)):
+            if row != own and leaders[row] >= 0:
+                apart = distance(children, child, parents, leaders[row], settings)
+                if apart < nearest:
+                    span.species, nearest = row, apart
+        if not nearest < threshold:
+            span.species = STRAY - span.species
+
+
+@kernel
+def found_species(genomes: Genomes, known: int, founders: Indices, threshold: float, records: Records) -> int:
+    """Put each stray with a near founder, or make it one while `founders` has room. Return how many there are."""
+    count = 0
+    for stray in range(len(genomes.spans)):
+        span = genomes.spans[stray]
+        if span.species > STRAY:
+            continue
+        span.species, nearest = STRAY - span.species, threshold
+        for founder in range(count):
+            apart = distance(genomes, stray, genomes, founders[founder], records[0])
+            if apart < nearest:
+                span.species, nearest = known + founder, apart
+        if nearest == threshold and count < len(founders):
+            founders[count], span.species, count = stray, known + count, count + 1
+    return count
+
+
+@kernel
+def take_census(spans: Records, species: Records, renumbered: Indices) -> int:
+    """Count each species' members, and move those that have any to the front. Return how many those are."""
+    for row in range(len(species)):
+        species[row].size = 0
+    for genome in range(len(spans)):
+        species[spans[genome].species].size += 1
+    kept = 0
+    for row in range(len(species)):
+        if species[row].size:
+            species[kept], renumbered[row] = species[row], kept
+            kept += 1
+    for genome in range(len(spans)):
+        spans[genome].species = renumbered[spans[genome].species]
+    return kept
+
+
+@kernel
+def mean_distance(genomes: Genomes, records: Records) -> float:
+    """The mean distance between pairs that are spread over the population."""
+    total, count = np.float64(0), len(genomes.spans)
+    for pair in range(DISTANCE_PAIRS):
+        first = pair * count // DISTANCE_PAIRS
+        total += distance(genomes, first, genomes, (first + pair * count // 23 + 1) % count, records[0])
+    return float(total / DISTANCE_PAIRS)

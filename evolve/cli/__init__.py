@@ -1,0 +1,50 @@
+"""The `evolve` command: a thin layer on the Python API. Commands import what they need when they run."""
+
+import signal
+import sys
+from typing import NoReturn
+
+import typer
+
+from evolve.cli import results, training, viewing
+from evolve.cli.output import say, set_up_streams
+from evolve.errors import EvolveError, InputError
+
+app = typer.Typer(
+    help="Evolve neural networks that play games, and watch them learn.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.callback(invoke_without_command=True)(viewing.menu)
+app.command()(viewing.demo)
+app.command()(training.train)
+app.command()(training.resume)
+app.command()(training.status)
+app.command()(training.stop)
+app.command()(viewing.watch)
+app.command()(viewing.play)
+app.command()(viewing.plot)
+app.command("eval")(results.evaluate)
+app.command()(results.export)
+app.command()(results.games)
+
+
+def _exit_on_signal(number: int, frame: object) -> NoReturn:
+    raise SystemExit(128 + number)
+
+
+def main() -> None:
+    """Run a command. The exit status is 0 when done, 2 for bad input, 1 for other failures, and 128 + a signal."""
+    set_up_streams()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, _exit_on_signal)
+    try:
+        app(prog_name="evolve")
+    except EvolveError as error:
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        say(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+        sys.exit(1)

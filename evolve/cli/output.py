@@ -1,0 +1,76 @@
+"""What commands print. Results go to stdout, and everything else to stderr."""
+
+import io
+import json
+import logging
+import math
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+
+class _Forgiving(io.FileIO):
+    """A stream whose reader may go away, which must not end a night's training."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def set_up_streams() -> None:
+    """Survive closed pipes and narrow encodings, and print the library's notes."""
+    if sys.stderr is sys.__stderr__ and os.name == "posix":
+        stream = io.BufferedWriter(_Forgiving(sys.stderr.fileno(), "w", closefd=False))
+        sys.stderr = io.TextIOWrapper(stream, sys.stderr.encoding, "replace", line_buffering=True)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    notes = logging.getLogger("evolve")
+    notes.handlers, notes.propagate = [_Notes()], False
+    notes.setLevel(logging.INFO)
+
+
+def say(text: str) -> None:
+    """Tell the user something that is not the result."""
+    print(text, file=sys.stderr, flush=True)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no infinity."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def report(result: dict[str, Any], text: str, as_json: bool) -> None:
+    """Print a command's result, as one JSON object or in words."""
+    try:
+        print(json.dumps(_plain(result)) if as_json else text, flush=True)
+    except OSError:  # nobody is reading any more
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def table(rows: Sequence[Sequence[object]], indent: str = "") -> str:
+    """Rows as aligned columns."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)
+    return "\n".join(indent + line.rstrip() for line in lines)
+
+
+def as_argument(path: str | os.PathLike[str]) -> str:
+    """A path as it would be typed here."""
+    whole = Path(path).absolute()
+    short = str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole)
+    return shlex.quote(short) if os.name == "posix" else subprocess.list2cmdline([short])

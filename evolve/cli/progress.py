@@ -1,0 +1,78 @@
+"""Live progress, drawn on its own thread so that a slow or paused terminal cannot hold up training."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from evolve.cli.output import say
+from evolve.wording import amount, duration, figure
+
+Summary = dict[str, Any]
+
+FIRST_LINE_SECONDS, LONGEST_GAP_SECONDS = 1.0, 30.0
+
+
+def figures(summary: Summary) -> dict[str, str]:
+    champion = summary["champion"]
+    return {
+        "generation": f"{summary['generations']:,}",
+        "best": figure(summary["best"]),
+        "mean": figure(summary["mean"]),
+        "champion": f"{figure(champion['validation'])} ({champion['success_rate']:.0%})" if champion else "-",
+        "species": str(summary["species_count"]),
+        "steps/s": amount(summary["steps_per_second"]),
+        "time": duration(summary["seconds"]),
+        "left": duration(summary["time_left"]),
+    }
+
+
+def line(summary: Summary) -> str:
+    return "  ".join(f"{name} {value}" for name, value in figures(summary).items())
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[Summary], None]]:
+    """Yield a function that takes the latest summary: a table on a terminal, and otherwise a line now and then."""
+    latest: Summary = {}
+    with _table(latest) if sys.stderr.isatty() else _lines(latest):
+        yield latest.update
+
+
+@contextmanager
+def _table(latest: Summary) -> Iterator[None]:
+    from rich.console import Console
+    from rich.live import Live
+    from rich.table import Table
+
+    def render() -> Table | str:
+        if not latest:
+            return ""
+        cells = figures(latest)
+        table = Table(*cells, box=None, header_style="dim", pad_edge=False)
+        table.add_row(*cells.values(), style="bold")
+        return table
+
+    with Live(console=Console(file=sys.stderr), get_renderable=render, redirect_stdout=False):
+        yield
+
+
+@contextmanager
+def _lines(latest: Summary) -> Iterator[None]:
+    ended = threading.Event()
+
+    def print_lines() -> None:
+        gap = FIRST_LINE_SECONDS
+        while not ended.wait(gap):
+            if latest:
+                say(line(latest))
+                gap = min(2 * gap, LONGEST_GAP_SECONDS)
+
+    threading.Thread(target=print_lines, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+    if latest:
+        say(line(latest))

@@ -1,0 +1,79 @@
+"""`eval`, `export` and `games`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from evolve.cli.arguments import Json, Player, Sets, Workers, parse_sets
+from evolve.cli.output import report, table
+from evolve.wording import figure
+
+
+class Format(StrEnum):
+    JSON = "json"
+    CSV = "csv"
+
+
+def evaluate(
+    source: Player = None,
+    player: Annotated[str | None, Option(metavar="BASELINE", help="Score this scripted player instead.")] = None,
+    episodes: Annotated[int, Option(metavar="N", help="How many courses to play.")] = 200,
+    seed: Annotated[int, Option(metavar="N", help="Picks another set of courses.")] = 0,
+    sets: Sets = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Score a champion on courses that no run has trained or been chosen on."""
+    from evolve.play.scores import personal_record
+    from evolve.run import evaluation
+
+    settings = parse_sets(sets)
+    result = evaluation.evaluate(
+        source, player=player, episodes=episodes, seed=seed, settings=settings, workers=workers
+    )
+    result["person"] = personal_record(result["game"], result["options"])
+    report(result, _describe_scores(result), as_json)
+
+
+def _describe_scores(result: dict[str, Any]) -> str:
+    rows = [
+        ("mean", f"{figure(result['mean'])} (95% interval {figure(result['low'])} to {figure(result['high'])})"),
+        ("stdev", figure(result["stdev"])),
+        ("success", f"{result['success_rate']:.1%}"),
+    ]
+    for name, value in result["metrics"].items():
+        spread = " / ".join(map(figure, result["quartiles"].get(name, [])))
+        rows.append((name, figure(value) + (f" (least / quartiles / most: {spread})" if spread else "")))
+    if result["invalid"]:
+        rows.append(("invalid", f"{result['invalid']:,} episodes had no finite score, and are left out"))
+    if person := result["person"]:
+        rows.append(
+            ("you", f"mean {figure(person['mean'])}, best {figure(person['best'])}, in {person['games']} games")
+        )
+    return f"{result['game']}, played by {result['player']}, on {result['episodes']:,} unseen episodes:\n{table(rows, '  ')}"
+
+
+def export(
+    kind: Annotated[Format, Option("--format", help="csv is the run's history. The others are its champion.")],
+    output: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    source: Player = None,
+    as_json: Json = False,
+) -> None:
+    """Write a champion, or a run's history, to a file."""
+    from evolve.run import exporting
+
+    exporting.export(source, kind.value, output)
+    report({"output": str(output), "format": kind.value}, f"Wrote {output}.", as_json)
+
+
+def games(as_json: Json = False) -> None:
+    """List the games and their presets."""
+    from evolve.run.players import catalogue
+
+    entries = catalogue()
+    rows = [
+        (one["name"], one["inputs"], one["outputs"], ", ".join(one["baselines"]), one["summary"]) for one in entries
+    ]
+    report({"games": entries}, table([("name", "inputs", "outputs", "baselines", ""), *rows]), as_json)

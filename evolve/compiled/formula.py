@@ -1,0 +1,180 @@
+"""Branch-free arithmetic that is written once and serves float32, float64 and SIMD vectors.
+
+A formula is a plain Python function. Called from Python, it computes. Called from compiled code, it is run once
+on `Traced` operands, which emit instructions. Its constants and other arguments take the type of its first argument,
+so float32 work is never widened by accident.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+from evolve.compiled.vectors import VectorType
+
+Function = TypeVar("Function", bound=Callable[..., float])
+
+
+def _arithmetic(instruction: str, reflected: bool = False) -> Callable[["Traced", Any], "Traced"]:
+    def apply(self: "Traced", other: Any) -> "Traced":
+        operands = (self.value, self.lift(other))
+        return self.new(getattr(self.builder, instruction)(*operands[:: -1 if reflected else 1]))
+
+    return apply
+
+
+def _comparison(relation: str) -> Callable[["Traced", Any], Any]:
+    return lambda self, other: Condition(self, self.builder.fcmp_ordered(relation, self.value, self.lift(other)))
+
+
+class Traced:
+    """A float or a vector of floats in the function that is being compiled."""
+
+    def __init__(self, builder: Any, value: Any) -> None:
+        self.builder, self.value = builder, value
+        self.width = getattr(value.type, "count", 0)
+        self.bits = 64 if getattr(value.type, "element", value.type) == ir.DoubleType() else 32
+
+    __add__, __radd__ = _arithmetic("fadd"), _arithmetic("fadd", True)
+    __sub__, __rsub__ = _arithmetic("fsub"), _arithmetic("fsub", True)
+    __mul__, __rmul__ = _arithmetic("fmul"), _arithmetic("fmul", True)
+    __truediv__, __rtruediv__ = _arithmetic("fdiv"), _arithmetic("fdiv", True)
+    __lt__, __le__, __gt__, __ge__ = (_comparison(relation) for relation in ("<", "<=", ">", ">="))
+
+    def __eq__(self, other: Any) -> Any:
+        return _comparison("==")(self, other)
+
+    def __neg__(self) -> "Traced":
+        return self.new(self.builder.fneg(self.value))
+
+    def __abs__(self) -> "Traced":
+        return self.call("fabs", self)
+
+    def new(self, value: Any) -> "Traced":
+        return Traced(self.builder, value)
+
+    def lift(self, operand: Any) -> Any:
+        """The LLVM value of a traced operand or of a constant."""
+        return operand.value if isinstance(operand, Traced) else self.constant(self.value.type, float(operand))
+
+    def constant(self, kind: Any, number: float) -> Any:
+        return ir.Constant(kind, [number] * self.width if self.width else number)
+
+    def call(self, name: str, *operands: Any) -> "Traced":
+        """Call one of LLVM's own math instructions."""
+        kind, lanes = self.value.type, f"v{self.width}" if self.width else ""
+        signature = ir.FunctionType(kind, [kind] * len(operands))
+        function = cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.{name}.{lanes}f{self.bits}")
+        return self.new(self.builder.call(function, [self.lift(operand) for operand in operands]))
+
+    def exponent_field(self) -> tuple[Any, Any, int]:
+        """The integer type of the same size, where the exponent starts in it, and the exponent's bias."""
+        integer = ir.VectorType(ir.IntType(self.bits), self.width) if self.width else ir.IntType(self.bits)
+        shift, bias = (52, 1023) if self.bits == 64 else (23, 127)
+        return integer, self.constant(integer, shift), bias
+
+
+class Condition:
+    """The outcome of comparing traced values. Only `where` can act on it."""
+
+    def __init__(self, operand: Traced, value: Any) -> None:
+        self.operand, self.value = operand, value
+
+    def __bool__(self) -> bool:
+        raise TypeError("a formula cannot branch: use where(condition, a, b)")
+
+
+def where(condition: Any, yes: float, no: float) -> float:
+    """`yes if condition else no`, inside a formula."""
+    if not isinstance(condition, Condition):
+        return yes if condition else no
+    like = condition.operand
+    return cast(float, like.new(like.builder.select(condition.value, like.lift(yes), like.lift(no))))
+
+
+def _primitive(name: str, plain: Callable[..., Any], *operands: Any) -> float:
+    traced = next((operand for operand in operands if isinstance(operand, Traced)), None)
+    return cast(float, plain(*operands) if traced is None else traced.call(name, *operands))
+
+
+def power_of_two(exponent: Any) -> Any:
+    """2 to a whole `exponent` within the normal range, inside a formula."""
+    if not isinstance(exponent, Traced):
+        return 2.0**exponent
+    integer, shift, bias = exponent.exponent_field()
+    field = exponent.builder.fptosi((exponent + bias).value, integer)
+    return exponent.new(exponent.builder.bitcast(exponent.builder.shl(field, shift), exponent.value.type))
+
+
+def binary_exponent(x: Any) -> Any:
+    """floor(log2(x)) of a positive, normal `x`, inside a formula."""
+    if not isinstance(x, Traced):
+        return math.frexp(x)[1] - 1
+    integer, shift, bias = x.exponent_field()
+    return x.new(x.builder.sitofp(x.builder.lshr(x.builder.bitcast(x.value, integer), shift), x.value.type)) - bias
+
+
+def precision(x: Any) -> int:
+    """32 or 64: the size of the floats that a formula is working on."""
+    return x.bits if isinstance(x, Traced) else 64
+
+
+def _traced(context: Any, builder: Any, value: Any, have: Any, want: Any) -> Traced:
+    if isinstance(want, VectorType) and have != want:
+        vector, index = context.get_value_type(want), ir.IntType(32)
+        first = builder.insert_element(vector(None), context.cast(builder, value, have, types.float32), index(0))
+        return Traced(builder, builder.shuffle_vector(first, first, ir.VectorType(index, want.width)(None)))
+    return Traced(builder, context.cast(builder, value, have, want))
+
+
+def formula(function: Function) -> Function:
+    """Make a branch-free function of floats callable from compiled code."""
+
+    class Typing(AbstractTemplate):
+        key = function
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            numeric = all(isinstance(arg, types.Number | types.Boolean | VectorType) for arg in args)
+            if keywords or not numeric or len(args) != function.__code__.co_argcount:
+                return None
+            return (args[0] if isinstance(args[0], types.Float | VectorType) else types.float64)(*args)
+
+    infer_global(function, types.Function(Typing))
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = zip(args, signature.args, strict=True)
+        operands = [_traced(context, builder, value, have, signature.return_type) for value, have in pairs]
+        return operands[0].lift(function(*operands))
+
+    return function
+
+
+@formula
+def fma(a: float, b: float, c: float) -> float:
+    """a * b + c, rounded once."""
+    return _primitive("fma", lambda a, b, c: a * b + c, a, b, c)
+
+
+@formula
+def floor(x: float) -> float:
+    """The largest whole number that is not above `x`, as a float."""
+    return _primitive("floor", np.floor, x)
+
+
+@formula
+def sqrt(x: float) -> float:
+    """The square root."""
+    return _primitive("sqrt", np.sqrt, x)
+
+
+@formula
+def copysign(size: float, sign: float) -> float:
+    """`size` with the sign of `sign`."""
+    return _primitive("copysign", math.copysign, size, sign)

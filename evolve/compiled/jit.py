@@ -1,0 +1,85 @@
+"""The decorators that compile Python, and the on-disk cache behind them.
+
+Nothing here uses fast-math flags. Every operation is IEEE-exact, so vector and scalar code agree to the last bit.
+Compiled code allocates nothing: callers own every buffer, and there is no reference counting to pay for.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from types import FunctionType
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import register_jitable
+
+from evolve.compiled.fingerprint import fingerprint
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+FLAGS = {"error_model": "numpy", "_nrt": False}
+CODE_GENERATORS = ("jit.py", "formula.py", "vectors.py", "pointers.py", "views.py")
+
+
+def rule(function: Function) -> Function:
+    """Make `function` callable from compiled code, inlined so that loops around it vectorise.
+
+    It stays an ordinary function when Python calls it.
+    """
+    return cast(Function, register_jitable(forceinline=True, no_cfunc_wrapper=True, **FLAGS)(function))
+
+
+def routine(function: Function) -> Function:
+    """Like `rule`, but not forced inline: for long functions, which compile faster this way."""
+    return cast(Function, register_jitable(no_cfunc_wrapper=True, **FLAGS)(function))
+
+
+class Kernel(Generic[P, R]):
+    """A function that Python calls, compiled or loaded from the cache on first use. It releases the GIL."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self.__wrapped__ = function
+
+    @cached_property
+    def _compiled(self) -> Callable[P, R]:
+        jit = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **FLAGS)
+        return cast(Callable[P, R], _cached(jit, self.__wrapped__, {}))
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self._compiled(*args, **kwargs)
+
+
+def kernel(function: Callable[P, R]) -> Kernel[P, R]:
+    """Mark an entry point from Python into compiled code."""
+    return Kernel(function)
+
+
+def native(template: Callable[..., Any], signature: Any, **bindings: object) -> Any:
+    """Compile `template` to a C function, with `bindings` in place of its globals of the same names."""
+    return _cached(numba.cfunc(signature, cache=True, **FLAGS), template, bindings)
+
+
+@cache
+def cache_folder() -> Path:
+    """Where compiled code is kept: per user, so that a read-only install caches too."""
+    root = os.environ.get("EVOLVE_CACHE") or platformdirs.user_cache_dir("evolve-arena", appauthor=False)
+    sources = b"".join(Path(__file__).with_name(name).read_bytes() for name in CODE_GENERATORS)
+    return Path(root) / f"numba-{numba.__version__}-{hashlib.sha256(sources).hexdigest()[:12]}"
+
+
+def _cached(jit: Callable[..., Any], template: Any, bindings: dict[str, object]) -> Any:
+    """Apply `jit` to a copy of `template` that is named after its fingerprint, since numba files code by name."""
+    function = FunctionType(template.__code__, template.__globals__ | bindings, template.__name__)
+    function.__qualname__ = f"{template.__name__}_{fingerprint(function, numba.config.BOUNDSCHECK)}"
+    with global_compiler_lock:
+        default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+        try:
+            return jit(function)
+        finally:
+            numba.config.CACHE_DIR = default

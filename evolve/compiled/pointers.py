@@ -1,0 +1,80 @@
+"""The few raw-memory operations that the engine needs and numba does not offer."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import typeof, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+
+@intrinsic
+def call_address(_: Any, address: Any, arguments: Any) -> Any:
+    """Call the C function at `address`. It takes the tuple `arguments` as machine words and returns one."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = context.get_value_type(types.intp)
+        values = zip(cgutils.unpack_tuple(builder, args[1]), arguments, strict=True)
+        words = [context.cast(builder, value, kind, types.intp) for value, kind in values]
+        function = builder.inttoptr(args[0], ir.FunctionType(word, [word] * len(words)).as_pointer())
+        return builder.call(function, words)
+
+    return types.intp(address, arguments), emit
+
+
+@intrinsic
+def address_of(_: Any, array: Any) -> Any:
+    """Where an array's data starts."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ptrtoint(context.make_array(array)(context, builder, args[0]).data, cgutils.intp_t)
+
+    return types.intp(array), emit
+
+
+@intrinsic
+def copy_bytes(_: Any, target: Any, source: Any, size: Any) -> Any:
+    """Copy `size` bytes between two addresses that do not overlap."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        to, start = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])
+        cgutils.raw_memcpy(builder, to, start, args[2], 1)
+
+    return types.none(types.intp, types.intp, types.intp), emit
+
+
+@intrinsic
+def fetch_add(_: Any, counter: Any, amount: Any) -> Any:
+    """Add to the int64 `counter[0]` atomically, and return what it held."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.atomic_rmw(
+            "add", context.make_array(counter)(context, builder, args[0]).data, args[1], "monotonic"
+        )
+
+    return types.int64(counter, types.int64), emit
+
+
+@intrinsic
+def spill(_: Any, value: Any) -> Any:
+    """The address of a copy of `value` on the stack, which lasts until the calling function returns."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        slot = cgutils.alloca_once(builder, args[0].type)
+        builder.store(args[0], slot)
+        return builder.ptrtoint(slot, cgutils.intp_t)
+
+    return types.intp(value), emit
+
+
+def reader(example: object) -> Any:
+    """A compiled function that reads back a spilled value of the same type as `example`."""
+    kind = typeof(example)
+
+    def read(_: Any, address: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.load(builder.inttoptr(args[0], context.get_value_type(kind).as_pointer()))
+
+        return kind(types.intp), emit
+
+    return intrinsic(read)

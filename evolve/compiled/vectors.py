@@ -1,0 +1,64 @@
+"""A SIMD vector of float32 lanes as a numba type, and its loads and stores. Formulas do the arithmetic."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+
+LANES = 32  # episodes in a tile
+NARROW = 8  # lanes in the vector that serves a tile once most of its episodes have ended
+
+
+class VectorType(types.Type):
+    """`width` float32 values held in registers."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Vector{width}")
+
+
+@register_model(VectorType)
+class VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: VectorType) -> None:
+        super().__init__(manager, vector, ir.VectorType(ir.FloatType(), vector.width))
+
+
+def _zeros(width: int) -> Any:
+    vector = VectorType(width)
+
+    def zeros(_: Any) -> Any:
+        return vector(), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
+
+    return intrinsic(zeros)
+
+
+wide_zeros = _zeros(LANES)
+narrow_zeros = _zeros(NARROW)
+
+
+def _row_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    rows = context.make_array(signature.args[0])(context, builder, args[0]).data
+    row, lane = (context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2))
+    start = builder.gep(builder.gep(rows, [lane]), [builder.mul(row, row.type(LANES))])
+    return builder.bitcast(start, args[3].type.as_pointer())
+
+
+@intrinsic
+def load(_: Any, rows: Any, row: Any, lane: Any, like: Any) -> Any:
+    """`rows[row, lane:]` of a float32 array shaped [rows, LANES], as a vector as wide as `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_row_pointer(context, builder, signature, args), align=4, typ=args[3].type)
+
+    return like(rows, row, lane, like), emit
+
+
+@intrinsic
+def store(_: Any, rows: Any, row: Any, lane: Any, vector: Any) -> Any:
+    """Write `vector` to `rows[row, lane:]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[3], _row_pointer(context, builder, signature, args), align=4)
+
+    return types.none(rows, row, lane, vector), emit

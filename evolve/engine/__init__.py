@@ -1,0 +1,1 @@
+"""Networks + a game + seeds -> scores."""

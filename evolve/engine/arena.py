@@ -1,0 +1,112 @@
+"""An arena is a game with its options chosen, ready to score networks. Each kind of engine provides one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import TracebackType
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolve.compiled.threads import Threads
+from evolve.game import Options, Port, Verdict
+from evolve.network.form import Networks, Records, make_scaling
+
+Seeds = NDArray[np.int64]
+
+
+class Scores(NamedTuple):
+    """The outcome of every episode. Each array is shaped [network, seed]."""
+
+    fitness: NDArray[np.float64]
+    ticks: NDArray[np.int32]
+    success: NDArray[np.bool_]
+    metrics: dict[str, NDArray[Any]]
+
+
+@dataclass
+class Crew:
+    """Who does the work. It never changes a result."""
+
+    threads: Threads = field(default_factory=Threads)
+    check: Callable[[], None] = lambda: None
+    """Called often, from any worker, during long work. It raises to abandon that work."""
+
+
+class Query(NamedTuple):
+    """One question to a player, and its answer."""
+
+    state: Any
+    """The game as it was when it asked."""
+    inputs: NDArray[np.float32]
+    outputs: NDArray[np.float32]
+    values: NDArray[np.float32]
+    """The network's scaled inputs, and then its nodes."""
+
+
+class Replay(ABC):
+    """Episodes of one course, one for each network."""
+
+    states: Any
+    """A record for each episode, with at least `tick`, `fitness`, `done` and `success`."""
+    queries: Sequence[Query] = ()
+    """Those of the first episode's latest tick."""
+
+    @abstractmethod
+    def advance(self, tick: int, answers: Mapping[int, Sequence[float]] | None = None) -> None:
+        """Play on until `tick` ticks are done. `answers` gives a person's outputs for some seats."""
+
+
+class Arena(ABC):
+    """A score depends on the network and the seed alone."""
+
+    name: str
+    summary = ""
+    options: Options
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    baselines: Sequence[str] = ()
+    fixed_start = False
+    has_test = False
+    version = 1
+    crew: Crew
+
+    @property
+    def option_values(self) -> dict[str, Any]:
+        """The options as plain data."""
+        return self.options.model_dump(mode="json", exclude_none=True)
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Changes whenever the rules do."""
+
+    @abstractmethod
+    def play(self, player: Networks | str, seeds: Seeds, metrics: bool = False) -> Scores:
+        """Play every network, or the named baseline, once on every seed."""
+
+    @abstractmethod
+    def warm_up(self, networks: Networks) -> None:
+        """Compile and start whatever `play` will need."""
+
+    @abstractmethod
+    def replay(self, player: Networks | str, seed: int) -> Replay:
+        """The same episodes as `play` would give, a tick at a time."""
+
+    def test(self, network: Networks) -> Verdict | None:
+        """The outcome of the game's own test, if it has one."""
+        return None
+
+    def scaling(self, natural: tuple[float, float] | None) -> Records:
+        """The scaling of networks for this game, whose output nodes give values in the range `natural`."""
+        return make_scaling([port[1:] for port in self.inputs], [port[1:] for port in self.outputs], natural)
+
+    def close(self) -> None:  # noqa: B027
+        """Stop any processes that the arena started."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()

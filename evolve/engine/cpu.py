@@ -1,0 +1,131 @@
+"""Compiled games on the CPU: every worker thread runs the lock-step kernel on one shared queue."""
+
+import math
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolve.compiled.fingerprint import fingerprint
+from evolve.compiled.vectors import LANES
+from evolve.engine.arena import Arena, Crew, Scores, Seeds
+from evolve.engine.lockstep import NO_JOB, PROGRESS, Jobs, Lanes, play
+from evolve.engine.machine import Machine, build_machine, make_block, start_states
+from evolve.engine.replay import CompiledReplay
+from evolve.game import Game, Options, Port, Verdict
+from evolve.game.state import options_record, state_dtype
+from evolve.network.form import NODE, SPAN, Networks
+from evolve.network.tile import Tile, make_tile
+
+SLICE_SECONDS = 0.02  # how long a kernel call should last, so that a stop is prompt
+WORTH_A_THREAD = 250e-6  # seconds of work that repay waking one more worker
+
+
+class Worker:
+    """One thread's buffers, kept from one generation to the next."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.lanes = Lanes(np.zeros(1, PROGRESS), make_block(machine), *np.zeros((2, LANES), np.int64))
+        self.tile: Tile | None = None
+        self.budget = 4 * LANES
+        self.seconds = 0.0
+
+    def work(self, machine: Machine, networks: Networks, jobs: Jobs, width: int, crew: Crew) -> None:
+        self.tile = make_tile(networks, machine.seats, self.tile)
+        self.lanes.progress[0] = (width, 0, 0, 0, NO_JOB)
+        self.seconds, finished = 0.0, False
+        while not finished:
+            crew.check()
+            began = time.perf_counter()
+            finished = play(machine, networks, jobs, self.tile, self.lanes, self.budget)
+            seconds = time.perf_counter() - began
+            self.seconds += seconds
+            if not finished:
+                self.budget = max(LANES, int(self.budget * min(4, SLICE_SECONDS / (seconds + 1e-9))))
+
+
+class CompiledArena(Arena):
+    """A compiled game on this machine's cores."""
+
+    def __init__(self, game: Game[Any, Any], options: Options, crew: Crew | None = None) -> None:
+        self.game, self.options, self.crew = game, options, crew or Crew()
+        self.name, self.summary, self.version, self.fixed_start = (
+            game.name,
+            game.summary,
+            game.version,
+            game.fixed_start,
+        )
+        self.inputs, self.outputs = self._ports(game.inputs), self._ports(game.outputs)
+        self.baselines, self.has_test = tuple(game.baselines), game.test is not None
+        self._machines: dict[str | None, Machine] = {}
+        self._workers: list[Worker] = []
+        self._seconds: dict[tuple[int, int], float] = {}
+        self._variants: dict[str, CompiledArena] = {}
+
+    def _ports(self, ports: Any) -> tuple[Port, ...]:
+        listed = ports(self.options) if callable(ports) else ports
+        return tuple(Port(port) if isinstance(port, str) else port for port in listed)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        game, record = self.game, options_record(self.options)
+        tables = [record[name] for name in record.dtype.names or () if record.dtype[name].shape]
+        return fingerprint(game.version, game.reset, game.observe, game.step, game.answer, game.finish, tables)
+
+    def machine(self, baseline: str | None = None) -> Machine:
+        """The compiled rules, played by networks or by the named baseline."""
+        if baseline not in self._machines:
+            sizes = len(self.inputs), len(self.outputs)
+            self._machines[baseline] = build_machine(self.game, self.options, *sizes, baseline)
+        return self._machines[baseline]
+
+    def play(self, player: Networks | str, seeds: Seeds, metrics: bool = False) -> Scores:
+        machine, networks = self._cast(player)
+        shape, episodes = (networks.size, len(seeds)), networks.size * len(seeds)
+        count = max(1, min(self.crew.threads.count, episodes, int(self._seconds.get(shape, 1) / WORTH_A_THREAD)))
+        self._workers += [Worker(machine) for _ in range(count - len(self._workers))]
+        jobs = Jobs(
+            taken=np.zeros(1, np.int64),
+            order=np.argsort(-networks.spans["nodes"].astype(np.int16), kind="stable"),  # alike sizes share a tile
+            starts=start_states(machine, self._workers[0].lanes.block, seeds),
+            fitness=np.empty(shape),
+            ticks=np.empty(shape, np.int32),
+            success=np.empty(shape, np.bool_),
+            finals=np.zeros(episodes * machine.state_size if metrics and self.game.metrics else 0, np.uint8),
+        )
+        width = min(LANES, math.ceil(episodes / count))
+        self.crew.threads.each(lambda i: self._workers[i].work(machine, networks, jobs, width, self.crew), count)
+        self._seconds[shape] = sum(worker.seconds for worker in self._workers[:count])
+        if not metrics:
+            return Scores(jobs.fitness, jobs.ticks, jobs.success, {})
+        finals = jobs.finals.view(state_dtype(self.game.state))
+        figures = {name: finals[name].reshape(shape).copy() for name in self.game.metrics}
+        return Scores(jobs.fitness, jobs.ticks, jobs.success, figures)
+
+    def warm_up(self, networks: Networks) -> None:
+        self.play(networks, np.zeros(0, np.int64))
+
+    def replay(self, player: Networks | str, seed: int) -> CompiledReplay:
+        return CompiledReplay(*self._cast(player), state_dtype(self.game.state), seed)
+
+    def _cast(self, player: Networks | str) -> tuple[Machine, Networks]:
+        return (self.machine(player), self.blank_network()) if isinstance(player, str) else (self.machine(), player)
+
+    def test(self, network: Networks) -> Verdict | None:
+        def trial(seeds: Sequence[int], **changes: Any) -> NDArray[np.bool_]:
+            if repr(changes) not in self._variants:
+                options = type(self.options).model_validate(self.options.model_dump() | changes)
+                self._variants[repr(changes)] = CompiledArena(self.game, options, self.crew)
+            return self._variants[repr(changes)].play(network, np.array(seeds, np.int64)).success.reshape(-1)
+
+        return self.game.test(trial) if self.game.test else None
+
+    def blank_network(self) -> Networks:
+        """A network with no edges, which holds a lane for a baseline or a person."""
+        outputs = len(self.outputs)
+        spans, nodes = np.array([(0, 0, 0, outputs, 0)], SPAN), np.zeros(outputs, NODE)
+        arrays = np.zeros(0, np.int32), np.zeros(outputs, np.float32)
+        return Networks(spans, nodes, *arrays, self.scaling(None), len(self.inputs), False)

@@ -1,0 +1,118 @@
+"""Compiled games a tick at a time, for watching and playing. It uses the same rules and the same pass as training."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolve.compiled.jit import kernel, rule
+from evolve.compiled.pointers import address_of, spill
+from evolve.compiled.vectors import LANES
+from evolve.engine.arena import Query, Replay
+from evolve.engine.machine import (
+    FINISH,
+    OBSERVE,
+    STEP,
+    Bytes,
+    Machine,
+    episode_at,
+    load_state,
+    make_block,
+    run,
+    save_state,
+    start_states,
+)
+from evolve.network.brain import pack_lanes
+from evolve.network.form import Networks
+from evolve.network.forward import forward
+from evolve.network.tile import Rows, Tile, make_tile, recall, remember
+
+TRACED_QUERIES = 256
+
+
+class Trace(NamedTuple):
+    """Lane 0's queries in its latest tick."""
+
+    asked: NDArray[np.int64]
+    """The tick, and how many of its queries are recorded."""
+    states: Bytes
+    ports: Rows
+    values: Rows
+
+
+@rule
+def _note(machine: Machine, tile: Tile, block: Bytes, trace: Trace, tick: int) -> None:
+    index = trace.asked[1] if trace.asked[0] == tick else 0
+    if index < len(trace.ports):
+        trace.asked[0], trace.asked[1] = tick, index + 1
+        save_state(machine, block, 0, trace.states, index)
+        for row in range(len(tile.ports)):
+            trace.ports[index, row] = tile.ports[row, 0]
+        for row in range(len(tile.values)):
+            trace.values[index, row] = tile.values[row, 0]
+
+
+@kernel
+def _advance(
+    machine: Machine, tile: Tile, block: Bytes, records: Bytes, until: int, answers: Rows, trace: Trace
+) -> None:
+    """`answers` has a row of outputs for each seat, which is NaN unless a person sits there."""
+    count, waiting = len(records) // machine.state_size, True
+    for lane in range(count):
+        load_state(machine, block, lane, records, lane)
+    while waiting:
+        asking = 0
+        for lane in range(count):
+            state = episode_at(address_of(block), lane)
+            if not state.done and state.tick < until:
+                asking |= 1 << lane
+                run(machine, machine.rules, OBSERVE, block, tile.ports, lane, lane + 1)
+                recall(tile, lane, state.seat)
+        waiting = asking != 0
+        forward(machine.forward, spill(tile), count if waiting else 0)
+        for lane in range(count):
+            if asking >> lane & 1:
+                state = episode_at(address_of(block), lane)
+                remember(tile, lane, state.seat)
+                if machine.baseline:
+                    run(machine, machine.baseline, STEP, block, tile.ports, lane, lane + 1)
+                for output in range(0 if np.isnan(answers[state.seat, 0]) else machine.outputs):
+                    tile.ports[machine.inputs + output, lane] = answers[state.seat, output]
+                if lane == 0:
+                    _note(machine, tile, block, trace, state.tick)
+                if run(machine, machine.rules, STEP, block, tile.ports, lane, lane + 1):
+                    run(machine, machine.rules, FINISH, block, tile.ports, lane, lane + 1)
+    for lane in range(count):
+        save_state(machine, block, lane, records, lane)
+
+
+class CompiledReplay(Replay):
+    """Every network keeps one lane of one tile for the whole episode."""
+
+    def __init__(self, machine: Machine, networks: Networks, dtype: np.dtype[Any], seed: int) -> None:
+        self._machine, self._networks, self._block, self._tiles = machine, networks, make_block(machine), []
+        self._records = np.tile(start_states(machine, self._block, np.array([seed], np.int64)), networks.size)
+        self.states = self._records.view(dtype).view(np.recarray)
+        for first in range(0, networks.size, LANES):
+            self._tiles.append(make_tile(networks, machine.seats))
+            pack_lanes(self._tiles[-1], networks, np.arange(first, min(first + LANES, networks.size)))
+        self._trace = self._make_trace(TRACED_QUERIES if networks.size == 1 else 0)
+
+    def _make_trace(self, room: int) -> Trace:
+        rows = (np.zeros((room, len(rows)), np.float32) for rows in (self._tiles[0].ports, self._tiles[0].values))
+        return Trace(np.array([-1, 0]), np.zeros(room * self._machine.state_size, np.uint8), *rows)
+
+    def advance(self, tick: int, answers: Mapping[int, Sequence[float]] | None = None) -> None:
+        machine, trace = self._machine, self._trace
+        given = np.full((machine.seats, machine.outputs), np.nan, np.float32)
+        for seat, outputs in (answers or {}).items():
+            given[seat] = outputs
+        size = LANES * machine.state_size
+        for index, tile in enumerate(self._tiles):
+            _advance(machine, tile, self._block, self._records[index * size : (index + 1) * size], tick, given, trace)
+        count, inputs = trace.asked[1], machine.inputs
+        end, nodes = inputs + len(self._tiles[0].slots), self._networks.spans[0]["nodes"]
+        states = trace.states[: count * machine.state_size].copy().view(self.states.dtype).view(np.recarray)
+        ports, values = trace.ports[:count].copy(), trace.values[:count, np.r_[:inputs, end - nodes : end]]
+        self.queries = [Query(states[n], ports[n, :inputs], ports[n, inputs:], values[n]) for n in range(count)]

@@ -1,0 +1,17 @@
+"""Everything that a game imports: the contract, random numbers, fast math and the canvas."""
+
+from evolve.compiled.fastmath import F, clamp, cos, exp, log, sin, tanh, wrap
+from evolve.compiled.formula import copysign, floor, formula, sqrt, where
+from evolve.compiled.jit import routine, rule
+from evolve.compiled.random import below, normal, random, uniform
+from evolve.game import canvas as colours
+from evolve.game.canvas import Box, Canvas, Colour, Point, Sight, blend
+from evolve.game.contract import Game, Look, Port, Trial, Verdict, choose, largest, one_hot, steer
+from evolve.game.state import Episode, Floats, Ints, Options, Ticks, array, f32, i32
+
+__all__ = [
+    "Box", "Canvas", "Colour", "Episode", "F", "Floats", "Game", "Ints", "Look", "Options", "Point", "Port", "Sight",
+    "Ticks", "Trial", "Verdict", "array", "below", "blend", "choose", "clamp", "colours", "copysign", "cos", "exp",
+    "f32", "floor", "formula", "i32", "largest", "log", "normal", "one_hot", "random", "routine", "rule", "sin",
+    "sqrt", "steer", "tanh", "uniform", "where", "wrap",
+]  # fmt: skip

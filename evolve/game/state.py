@@ -1,0 +1,90 @@
+"""A game's state and options, declared as annotated classes and stored as NumPy records."""
+
+from functools import cache, cached_property
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from evolve.errors import InputError
+from evolve.settings import MAX_TICKS, Settings
+
+f32 = Annotated[float, np.float32]
+i32 = Annotated[int, np.int32]
+Ticks = Annotated[int, Field(ge=1, le=MAX_TICKS, description="The episode ends after this many ticks.")]
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+
+PLAIN_TYPES: dict[object, type] = {float: np.float64, int: np.int64, bool: np.bool_, np.uint64: np.uint64}
+
+
+def array(kind: type, *shape: int) -> np.dtype[Any]:
+    """Declare an array field: `walls: Annotated[Floats, array(np.float32, 20, 4)]`."""
+    return np.dtype((kind, shape))
+
+
+class Episode:
+    """The fields that every state has. A game subclasses this and adds its own, which all start at zero."""
+
+    fitness: float
+    """The sum of the rewards so far. `finish` may rewrite it."""
+    seed: int
+    rng: np.uint64
+    """The random state, made from the seed. Draw from it with `random(state)` and its kin."""
+    reward: f32
+    """What the last tick paid."""
+    tick: i32
+    """Ticks finished."""
+    queries: i32
+    """How many queries this tick needs. It stays 1 unless the game has `answer` and sets it."""
+    query: i32
+    """Which of them is being asked."""
+    seat: i32
+    """Who is being asked. A game with several seats sets it in `observe`."""
+    done: bool
+    """Set this to end the episode."""
+    success: bool
+
+
+class Options(Settings):
+    """A game's settings. Rules read them as `options.name`, and can also read any `cached_property`."""
+
+    max_ticks: Ticks = 1000
+
+
+@cache
+def state_dtype(state: type[Episode]) -> np.dtype[Any]:
+    """The record type that a state class declares. The fields of `Episode` come first."""
+    fields = []
+    for name, hint in get_type_hints(state, include_extras=True).items():
+        kind = get_args(hint)[1] if get_origin(hint) is Annotated else PLAIN_TYPES.get(hint)
+        if kind is None:
+            raise InputError(f"{state.__name__}.{name} must be f32, i32, float, int, bool or an array, not {hint}.")
+        fields.append((name, kind))
+    return np.dtype(fields, align=True)
+
+
+def option_choices(options: Options) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """The words that each `Literal` option may hold."""
+    hints = {name: field.annotation for name, field in type(options).model_fields.items()}
+    return tuple((name, get_args(hint)) for name, hint in hints.items() if get_origin(hint) is Literal)
+
+
+def options_record(options: Options) -> NDArray[np.void]:
+    """The numbers, choices and derived tables of `options` as one record. Floats become float32."""
+    kind, choices = type(options), dict(option_choices(options))
+    derived = [name for name in dir(kind) if isinstance(getattr(kind, name, None), cached_property)]
+    values: dict[str, NDArray[Any]] = {}
+    for name in [*kind.model_fields, *derived]:
+        value = getattr(options, name)
+        if name in choices:
+            values[name] = np.asarray(choices[name].index(value), np.int32)
+        elif isinstance(value, np.ndarray | np.generic | bool | int):
+            values[name] = np.asarray(value)
+        elif isinstance(value, float):
+            values[name] = np.asarray(value, np.float32)
+    record = np.zeros(1, np.dtype([(name, value.dtype, value.shape) for name, value in values.items()], align=True))
+    for name, value in values.items():
+        record[name] = value
+    return record

@@ -1,0 +1,1 @@
+"""The one network form that every algorithm breeds and every engine runs."""

@@ -1,0 +1,112 @@
+"""Any number of networks in flat arrays.
+
+A network has `inputs` inputs and N nodes in the order in which they are computed; the last nodes are its outputs.
+A node is `activation(bias + response * aggregation(weight * source))`. An edge's source is numbered
+
+    0 .. inputs - 1          an input
+    inputs + j               node j, on this tick (an earlier node)
+    inputs + N + j           node j, on the last tick
+
+and each node's edges are sorted by source, which fixes the order of its sum.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Records = NDArray[Any]
+
+SPAN = np.dtype([("node", "i8"), ("edge", "i8"), ("parameter", "i8"), ("nodes", "i4"), ("edges", "i4")], align=True)
+"""Where one network starts in each array, and its size. Networks of one topology share `node` and `edge`."""
+NODE = np.dtype([("end", "i4"), ("response", "f4"), ("activation", "u2"), ("aggregation", "u2")], align=True)
+"""`end` counts the network's edges up to and including this node's."""
+SCALING = np.dtype([("gain", "f4"), ("offset", "f4"), ("low", "f4"), ("high", "f4")], align=True)
+"""An input or output passes through `clamp(gain * value + offset, low, high)`."""
+
+UNBOUNDED = 1e30
+
+
+class Networks(NamedTuple):
+    """A batch of networks for one game."""
+
+    spans: Records
+    nodes: Records
+    sources: NDArray[np.int32]
+    parameters: NDArray[np.float32]
+    """For each network, its edges' weights and then its nodes' biases."""
+    scaling: Records
+    """One row for each input, then one for each output."""
+    inputs: int
+    recurrent: bool
+    """False only if no edge reads the last tick."""
+
+    @property
+    def size(self) -> int:
+        return len(self.spans)
+
+    @property
+    def outputs(self) -> int:
+        return len(self.scaling) - self.inputs
+
+    def single(self, index: int) -> "Networks":
+        """A copy of one network, which owns its arrays."""
+        node, edge, parameter, nodes, edges = self.spans[index].item()
+        return self._replace(
+            spans=np.array([(0, 0, 0, nodes, edges)], SPAN),
+            nodes=self.nodes[node : node + nodes].copy(),
+            sources=self.sources[edge : edge + edges].copy(),
+            parameters=self.parameters[parameter : parameter + edges + nodes].copy(),
+        )
+
+    def with_parameters(self, parameters: NDArray[np.float32]) -> "Networks":
+        """The topology of this single network, once for each row of `parameters`."""
+        count, width = parameters.shape
+        spans = np.zeros(count, SPAN)
+        spans["nodes"], spans["edges"] = len(self.nodes), len(self.sources)
+        spans["parameter"] = np.arange(0, count * width, width)
+        return self._replace(spans=spans, parameters=parameters.reshape(-1))
+
+    def same_as(self, other: "Networks") -> bool:
+        """Whether two single networks compute the same thing in the same way."""
+        return all(np.array_equal(mine, theirs) for mine, theirs in zip(self[3:0:-1], other[3:0:-1], strict=True))
+
+
+def join(singles: Sequence[Networks]) -> Networks:
+    """One batch from single networks that share their scaling."""
+    spans = np.concatenate([single.spans for single in singles], dtype=SPAN)
+    for start, size in (("node", spans["nodes"]), ("edge", spans["edges"])):
+        spans[start] = np.cumsum(size) - size
+    spans["parameter"] = spans["node"] + spans["edge"]
+    return singles[0]._replace(
+        spans=spans,
+        nodes=np.concatenate([single.nodes for single in singles], dtype=NODE),
+        sources=np.concatenate([single.sources for single in singles]),
+        parameters=np.concatenate([single.parameters for single in singles]),
+        recurrent=any(single.recurrent for single in singles),
+    )
+
+
+Range = tuple[float | None, float | None]
+
+
+def make_scaling(inputs: Iterable[Range], outputs: Iterable[Range], natural: tuple[float, float] | None) -> Records:
+    """Map input ranges onto -1..1, and the `natural` range of the output nodes onto the outputs' ranges.
+
+    With no natural range nothing is mapped, and outputs are only clamped.
+    """
+    rows = []
+    for low, high in inputs:
+        mapped = natural is not None and low is not None and high is not None
+        rows.append((*(_line((low, high), (-1, 1)) if mapped else (1, 0)), -UNBOUNDED, UNBOUNDED))
+    for low, high in outputs:
+        mapped = natural is not None and low is not None and high is not None
+        bounds = (-UNBOUNDED if low is None else low, UNBOUNDED if high is None else high)
+        rows.append((*(_line(natural, bounds) if mapped else (1, 0)), *bounds))
+    return np.array(rows, SCALING)
+
+
+def _line(start: Any, end: Any) -> tuple[float, float]:
+    gain = (end[1] - end[0]) / (start[1] - start[0])
+    return gain, end[0] - gain * start[0]

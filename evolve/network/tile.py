@@ -1,0 +1,224 @@
+"""A tile: up to LANES networks laid over one another, so that one pass computes them all.
+
+The tile holds the union of its networks' edges, with weights stored [row, lane]. Networks are lined up from their
+last node, so outputs always meet, and a network's nodes keep their slots whoever shares the tile. A lane that lacks
+an edge holds the weight ABSENT, which adds exactly nothing.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evolve.compiled.jit import routine, rule
+from evolve.compiled.vectors import LANES
+from evolve.network.form import Networks, Records
+
+Rows = NDArray[np.float32]
+
+ABSENT = np.float32(-0.0)  # told from a real zero weight, which is stored as +0, by its sign
+BIAS, RESPONSE, ACTIVATION, AGGREGATION, TRAITS = range(5)
+
+SLOT = np.dtype([("end", "i4"), ("activations", "i4"), ("aggregations", "i4")], align=True)
+"""One node of the union: where its rows end, and bit masks of the kinds that its lanes use."""
+HEADER = np.dtype([("first", "i8"), ("rows", "i8"), ("inputs", "i8"), ("recurrent", "?")], align=True)
+"""`first` is the first slot in use, and `rows` the number of edges in the union."""
+
+
+class Tile(NamedTuple):
+    """The buffers of one tile. Every float array is shaped [rows, LANES]."""
+
+    header: Records
+    slots: Records
+    sources: NDArray[np.int32]
+    """For each row of `weights`, the row of `values` that it reads."""
+    row_of: NDArray[np.int32]
+    """[slot, row of values]: the row of `weights`, or -1 if the union has no such edge."""
+    weights: Rows
+    traits: Rows
+    """TRAITS rows for each slot."""
+    values: Rows
+    """The scaled inputs, each slot on this tick, and each slot on the last tick."""
+    memory: Rows
+    """Each slot's last value, for each seat."""
+    ports: Rows
+    """The game's side: its inputs, then its outputs."""
+    scaling: Records
+
+
+def aligned(count: int, dtype: type) -> NDArray[np.generic]:
+    """Zeros that start on a cache line."""
+    size = count * np.dtype(dtype).itemsize
+    spare = np.zeros(size + 64, np.uint8)
+    start = -spare.ctypes.data % 64
+    return spare[start : start + size].view(dtype)
+
+
+def make_tile(networks: Networks, seats: int = 1, old: Tile | None = None) -> Tile:
+    """A tile with room for any LANES of `networks`. It is `old` if that one is large enough."""
+    nodes, edges = int(networks.spans["nodes"].max()), int(networks.spans["edges"].max())
+    one_topology = len(networks.sources) == edges
+    rows = edges if one_topology else min(LANES * edges, nodes * (networks.inputs + 2 * nodes))
+    tile = old
+    if tile is None or len(tile.slots) < nodes or len(tile.sources) < rows:
+        tile = allocate(
+            networks.scaling, networks.inputs, nodes if one_topology else nodes + 4, math.ceil(1.25 * rows), seats
+        )
+    tile.header[0] = (len(tile.slots), 0, networks.inputs, networks.recurrent)
+    return tile if tile.scaling is networks.scaling else tile._replace(scaling=networks.scaling)
+
+
+def allocate(scaling: Records, inputs: int, slots: int, rows: int, seats: int) -> Tile:
+    """An empty tile."""
+
+    def lanes(count: int) -> Rows:
+        return aligned(count * LANES, np.float32).view(np.float32).reshape(count, LANES)
+
+    values = inputs + 2 * slots
+    return Tile(
+        header=np.zeros(1, HEADER),
+        slots=np.zeros(slots, SLOT),
+        sources=np.zeros(rows, np.int32),
+        row_of=np.zeros((slots, values), np.int32),
+        weights=lanes(rows),
+        traits=lanes(slots * TRAITS),
+        values=lanes(values),
+        memory=lanes(seats * slots),
+        ports=lanes(len(scaling)),
+        scaling=scaling,
+    )
+
+
+@rule
+def _value_row(source: int, inputs: int, nodes: int, shift: int) -> int:
+    """Where a network's source lies in the tile's values, when its nodes start at slot `shift`."""
+    return source + shift * (int(source >= inputs) + int(source >= inputs + nodes))
+
+
+@routine
+def pack(tile: Tile, networks: Networks, genomes: NDArray[np.int64], count: int) -> None:
+    """Rebuild the tile so that lane i holds network `genomes[i]`, for the first `count` lanes. Memory is kept."""
+    header, size = tile.header[0], len(tile.slots)
+    header.first = size
+    for lane in range(count):
+        header.first = min(header.first, size - networks.spans[genomes[lane]].nodes)
+    for slot in range(header.first, size):
+        for value in range(len(tile.values)):
+            tile.row_of[slot, value] = -1
+    marked = -1
+    for lane in range(count):
+        span = networks.spans[genomes[lane]]
+        if span.node != marked:
+            marked, shift, edge = span.node, size - span.nodes, 0
+            for node in range(span.nodes):
+                while edge < networks.nodes[span.node + node].end:
+                    source = networks.sources[span.edge + edge]
+                    tile.row_of[shift + node, _value_row(source, networks.inputs, span.nodes, shift)] = 0
+                    edge += 1
+    _number_rows(tile)
+    begin = 0
+    for lane in range(1, count + 1):
+        if lane == count or genomes[lane] != genomes[begin]:
+            place(tile, networks, genomes[begin], begin, lane)
+            begin = lane
+
+
+@rule
+def _number_rows(tile: Tile) -> None:
+    header, rows = tile.header[0], 0
+    for slot in range(header.first, len(tile.slots)):
+        for value in range(len(tile.values)):
+            if tile.row_of[slot, value] == 0:
+                tile.row_of[slot, value], tile.sources[rows] = rows, value
+                for lane in range(LANES):
+                    tile.weights[rows, lane] = ABSENT
+                rows += 1
+        union = tile.slots[slot]
+        union.end, union.activations, union.aggregations = rows, 0, 0
+    header.rows = rows
+
+
+@rule
+def place(tile: Tile, networks: Networks, genome: int, begin: int, end: int) -> bool:
+    """Write a network into the empty lanes `begin` to `end`. False if the union lacks one of its nodes or edges."""
+    span = networks.spans[genome]
+    shift, edge = len(tile.slots) - span.nodes, 0
+    if shift < tile.header[0].first:
+        return False
+    for index in range(span.nodes):
+        node, slot = networks.nodes[span.node + index], shift + index
+        while edge < node.end:
+            row = tile.row_of[slot, _value_row(networks.sources[span.edge + edge], networks.inputs, span.nodes, shift)]
+            if row < 0:
+                return False
+            _fill(tile.weights, row, begin, end, networks.parameters[span.parameter + edge] + np.float32(0))
+            edge += 1
+        _fill(tile.traits, slot * TRAITS + BIAS, begin, end, networks.parameters[span.parameter + span.edges + index])
+        _fill(tile.traits, slot * TRAITS + RESPONSE, begin, end, node.response)
+        _fill(tile.traits, slot * TRAITS + ACTIVATION, begin, end, np.float32(node.activation))
+        _fill(tile.traits, slot * TRAITS + AGGREGATION, begin, end, np.float32(node.aggregation))
+        union = tile.slots[slot]
+        union.activations |= 1 << node.activation
+        union.aggregations |= 1 << node.aggregation
+    return True
+
+
+@rule
+def _fill(rows: Rows, row: int, begin: int, end: int, value: np.float32) -> None:
+    rows[np.uint64(row), np.uint64(begin)] = value
+    for lane in range(begin + 1, end):
+        rows[np.uint64(row), np.uint64(lane)] = value
+
+
+@rule
+def empty_lane(tile: Tile, lane: int) -> None:
+    """Take a lane's network out, so that another can be placed."""
+    for row in range(tile.header[0].rows):
+        tile.weights[row, lane] = ABSENT
+
+
+@rule
+def _last_tick(tile: Tile) -> int:
+    return len(tile.values) - len(tile.slots)
+
+
+@rule
+def forget(tile: Tile, lane: int) -> None:
+    """Clear a lane's recurrent memory, for a new episode."""
+    if tile.header[0].recurrent:
+        for row in range(_last_tick(tile), len(tile.values)):
+            tile.values[row, lane] = 0
+        for row in range(len(tile.memory)):
+            tile.memory[row, lane] = 0
+
+
+@rule
+def recall(tile: Tile, lane: int, seat: int) -> None:
+    """Let a lane's next pass read the memory of `seat`."""
+    for slot in range(tile.header[0].first, len(tile.slots)):
+        tile.values[_last_tick(tile) + slot, lane] = tile.memory[seat * len(tile.slots) + slot, lane]
+
+
+@rule
+def remember(tile: Tile, lane: int, seat: int) -> None:
+    """Keep a lane's last pass as the memory of `seat`."""
+    for slot in range(tile.header[0].first, len(tile.slots)):
+        tile.memory[seat * len(tile.slots) + slot, lane] = tile.values[_last_tick(tile) + slot, lane]
+
+
+@rule
+def _move_rows(rows: Rows, begin: int, end: int, source: int, target: int) -> None:
+    for row in range(begin, end):
+        rows[np.uint64(row), np.uint64(target)] = rows[np.uint64(row), np.uint64(source)]
+
+
+@rule
+def move_lane(tile: Tile, source: int, target: int) -> None:
+    """Move a network and its memory to another lane."""
+    header = tile.header[0]
+    _move_rows(tile.weights, 0, header.rows, source, target)
+    _move_rows(tile.traits, header.first * TRAITS, len(tile.traits), source, target)
+    if header.recurrent:
+        _move_rows(tile.values, _last_tick(tile), len(tile.values), source, target)
+        _move_rows(tile.memory, 0, len(tile.memory), source, target)

@@ -1,0 +1,1 @@
+"""A person's matches and saved scores."""

@@ -1,0 +1,1 @@
+"""Settings, the population manager and the run folder."""

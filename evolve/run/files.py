@@ -1,0 +1,80 @@
+"""Reading users' files, and writing ours so that a crash leaves the old or the new, never a mix."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+from evolve.errors import InputError
+
+FORMAT = 1
+"""The version of run folders and champion files."""
+MAX_CONFIG_BYTES = 16 * 2**20
+MAX_CHAMPION_BYTES = 128 * 2**20
+PARTIAL = ".partial"
+
+log = logging.getLogger("evolve")
+
+
+def user_folder() -> Path:
+    """Where this user's own data is kept, outside all runs."""
+    import platformdirs
+
+    return Path(os.environ.get("EVOLVE_DATA") or platformdirs.user_data_dir("evolve-arena", appauthor=False))
+
+
+def read_text(path: Path, limit: int = MAX_CONFIG_BYTES) -> str:
+    """The text of a file as any editor may have saved it."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 2**20} MB.")
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def refuse_newer(path: Path, version: object) -> None:
+    """Raise if `path` was written in a later format than this one."""
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{path} has format version {version}, and this Evolve reads up to {FORMAT}. Upgrade Evolve.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write aside, sync, and rename over `path`."""
+    aside = path.with_name(path.name + PARTIAL)
+    try:
+        with aside.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        aside.replace(path)
+    except BaseException:
+        aside.unlink(missing_ok=True)
+        raise
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a text file in one step."""
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def set_aside(path: Path) -> None:
+    """Rename a damaged file, so that it is neither used nor lost."""
+    names = (path.with_name(f"{path.name}.damaged{number or ''}") for number in count())
+    target = next(name for name in names if not name.exists())
+    path.rename(target)
+    log.warning("It is kept as %s.", target.name)

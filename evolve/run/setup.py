@@ -1,0 +1,111 @@
+"""From what a user typed to a checked config, its arena and its algorithm. Nothing here does any work."""
+
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evolve.algorithms import ALGORITHMS
+from evolve.algorithms.base import Algorithm, Problem
+from evolve.engine.arena import Arena, Crew
+from evolve.errors import InputError, suggest
+from evolve.network.form import Networks, Records
+from evolve.run.config import Config, FullConfig, Table, flatten, merge, refuse, valid_keys, validate
+from evolve.run.files import log
+from evolve.run.games import find_game, installed_games
+from evolve.run.presets import preset_chain, preset_names, read_config
+from evolve.settings import MAX_GENERATION_EPISODES
+
+LAYERED_ONLY = ("network.hidden", "network.activation", "network.output_activation")
+
+
+class Setup(NamedTuple):
+    """A config that is known to be valid, with the game that it describes."""
+
+    config: Config
+    arena: Arena
+
+    def algorithm(self, scaling: Records | None = None, population: int | None = None) -> Algorithm:
+        """A breeder that has not begun. A run that starts from a network keeps that network's `scaling`."""
+        config, kind = self.config, ALGORITHMS[self.config.algorithm]
+        if scaling is None:
+            scaling = self.arena.scaling(kind.output_range(config.network, config.breeding))
+        shape = population or config.population, len(self.arena.inputs), scaling
+        return kind(Problem(config.seed, *shape, config.network, self.arena.crew.threads), config.breeding)
+
+    def check(self, start: Networks | None = None) -> None:
+        """Refuse what is too large, and a starting network that does not fit."""
+        config, problems = self.config, []
+        if config.population * config.episodes > MAX_GENERATION_EPISODES:
+            problems.append(f"episodes: population x episodes may be at most {MAX_GENERATION_EPISODES:,}.")
+        if start is not None:
+            check_shape(start, self.arena)
+        refuse(problems + self.algorithm(None if start is None else start.scaling).objections(start))
+
+
+def check_shape(network: Networks, arena: Arena) -> None:
+    """Raise unless `network` has the inputs and outputs of the game."""
+    if (network.inputs, network.outputs) != (len(arena.inputs), len(arena.outputs)):
+        raise InputError(
+            f"The network has {network.inputs} inputs and {network.outputs} outputs, but with these options "
+            f"{arena.name} has {len(arena.inputs)} and {len(arena.outputs)}."
+        )
+
+
+def target_layers(target: str) -> list[Table]:
+    """The tables that a target stands for, lowest first. The first one names the game itself."""
+    own: Table = {"game": target}
+    if target.lower().endswith(".toml"):
+        own = read_config(Path(target))
+        if not isinstance(own.get("game"), str):
+            raise InputError(f'{target} must name its game, as in: game = "survive-line"')
+    elif target not in (known := {*preset_names(), *installed_games()}):
+        hint = f"To go on with a run, use: evolve resume {target}" if Path(target).is_dir() else suggest(target, known)
+        raise InputError(f"There is no game or preset called {target!r}. {hint}")
+    return [*preset_chain(own["game"]), own]
+
+
+def compose(
+    layers: list[Table], changes: Mapping[str, Any], generations: int | None, time: str | float | None
+) -> Table:
+    """Lay `layers`, the limits and `changes` over the defaults. A `[stop]` table or a limit replaces earlier rules."""
+    limits = {key: value for key, value in {"generations": generations, "time": time}.items() if value is not None}
+    changed = merge({}, changes)
+    algorithm = next((layer["algorithm"] for layer in [changed, *layers[::-1]] if "algorithm" in layer), "neat")
+    table = FullConfig(game="", seed=secrets.randbelow(10**9)).model_dump(exclude_none=True)
+    for layer in [*layers, {"stop": limits} if limits else {}]:
+        for part in _variants(layer, algorithm):
+            table = merge(table | {"stop": {}} if "stop" in part else table, part)
+    _note_idle(changed, str(algorithm))
+    return merge(table | {"game": layers[0].get("game", "")}, changed)
+
+
+def _variants(layer: Table, algorithm: object) -> list[Table]:
+    """A layer, then its `[when.ALGORITHM]` table."""
+    when = layer.get("when", {})
+    if not isinstance(when, dict) or not all(name in ALGORITHMS and isinstance(when[name], dict) for name in when):
+        raise InputError(f"when: this holds one table for each algorithm, such as [when.{next(iter(ALGORITHMS))}].")
+    return [{key: value for key, value in layer.items() if key != "when"}, when.get(str(algorithm), {})]
+
+
+def _note_idle(changes: Table, algorithm: str) -> None:
+    """Say which of these settings the chosen algorithm does not read."""
+    for key in flatten(changes):
+        if key.partition(".")[0] in set(ALGORITHMS) - {algorithm} or (algorithm == "neat" and key in LAYERED_ONLY):
+            log.warning("%s has no effect with the %s algorithm.", key, algorithm)
+
+
+def open_setup(table: Table, crew: Crew) -> Setup:
+    """Validate every setting, and report all faults at once."""
+    problems: list[str] = []
+    source = find_game(str(table["game"]))
+    config = validate(FullConfig, table, problems, others=tuple(valid_keys(source.options, "options.")))
+    given = table.get("options", {})
+    options = validate(source.options, given, problems, "options.") if isinstance(given, dict) else None
+    refuse(problems)
+    assert config is not None and options is not None
+    arena = source.open(options, crew)
+    settled: Table = {"options": arena.option_values}
+    if arena.fixed_start:
+        settled |= {"episodes": 1, "validation_episodes": 1}
+    return Setup(config.model_copy(update=settled), arena)

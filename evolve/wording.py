@@ -1,0 +1,26 @@
+"""Figures in words, the same in the terminal and in the window."""
+
+
+def figure(value: float | None) -> str:
+    """A score, with about five digits."""
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
+
+
+def amount(value: float) -> str:
+    """A large count, such as "31.4 M"."""
+    for size, suffix in (1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k"):
+        if value >= size * 0.9995:
+            return f"{value / size:.3g}{suffix}"
+    return f"{value:.3g}"
+
+
+def duration(seconds: float | None) -> str:
+    """A length of time, such as "2h 05m"."""
+    if seconds is None:
+        return "-"
+    if seconds < 60:
+        return f"{seconds:.2f}s" if seconds < 10 else f"{seconds:.0f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest:02d}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02d}m"

@@ -1,0 +1,186 @@
+"""Survive Line's rules. Distances are in pixels, with y downwards."""
+
+import math
+from functools import cached_property
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from evolve.game import (
+    Episode,
+    F,
+    Floats,
+    Ints,
+    Options,
+    Ticks,
+    array,
+    choose,
+    clamp,
+    f32,
+    i32,
+    largest,
+    rule,
+    sin,
+    uniform,
+    wrap,
+)
+
+WIDTH, HEIGHT, MIDDLE = 400, 800, F(200)
+RADIUS, BALL_Y = 12, 550
+TOP, BOTTOM = BALL_Y - RADIUS, BALL_Y + RADIUS - 1  # the rows of the ball's box
+WIDEST = 300
+TICKS_PER_SHRINK, TICKS_PER_SWAY, TICKS_PER_POINT = 30, 50, 200
+EARLY_TICKS, EARLY_PENALTY = 300, 20
+LEFT, STAY, RIGHT = range(3)
+ROWS_PER_LINE = 5
+
+
+class SurviveOptions(Options):
+    max_ticks: Ticks = 20_200
+    ball_speed: float = Field(2.0, gt=0, le=50)
+    """Pixels a tick."""
+    inertia: float = Field(0.0, ge=0, lt=1)
+    """The share of its speed that the ball keeps from one tick to the next. Above 0, that speed is one more input."""
+    period: float = Field(415.0, ge=20, le=100_000)
+    """Ticks in one swing of the corridor."""
+    steepness: float = Field(1.0, gt=0, le=10)
+    """The most that the corridor's centre moves from one row to the next."""
+    sway: float = Field(50.0, ge=0, le=150)
+    """The least amplitude of a swing. The most is this plus half the shrinkage."""
+    max_shrink: int = Field(100, ge=0, le=WIDEST // 2 - RADIUS - 1)
+    """How far each wall closes in. The corridor ends up 300 less twice this wide."""
+    centre_bonus: float = Field(0.0, ge=0, le=1000)
+    """Extra fitness for each tick within a quarter of the way from the corridor's centre to a wall."""
+    vision: Literal["rows", "point", "vote"] = "rows"
+    """`rows`: every line, and x. `point`: left distance, x, right distance. `vote`: those three for each pair of lines."""
+    look_ahead: int = Field(20, ge=0, le=500)
+    """How far past the ball's top the lines reach."""
+    origins: int = Field(1, ge=1, le=2 * RADIUS)
+    """The number of points up the ball's side that lines start from."""
+    raw_pixels: bool = False
+    """Give inputs in pixels, not scaled to about -1..1."""
+
+    @cached_property
+    def lines(self) -> Ints:
+        """For each pair of vision lines, the y of its origin and the row that it looks at."""
+        if self.vision == "point":
+            return np.array([[BALL_Y, BALL_Y]], np.int32)
+        origins = [BOTTOM + 1 - round(2 * RADIUS * (n + 0.5) / self.origins) for n in range(self.origins)]
+        rows = range(BOTTOM, TOP - self.look_ahead - 1, -ROWS_PER_LINE)
+        return np.array([(origin, row) for origin in origins for row in rows], np.int32)
+
+    @cached_property
+    def unit(self) -> float:
+        """What one pixel is worth as an input."""
+        return 1.0 if self.raw_pixels else 0.01
+
+
+class Survive(Episode):
+    x: f32
+    speed: f32
+    phase: f32
+    amplitude: f32
+    shrink: i32
+    """How far each wall has closed in."""
+    top: i32
+    """Where the top row is in `centres`."""
+    score: i32
+    crashed: bool
+    votes: Annotated[Ints, array(np.int32, 3)]
+    centres: Annotated[Floats, array(np.float32, HEIGHT)]
+    """The corridor's centre in each row, as a ring."""
+
+
+@rule
+def centre(state: Survive, row: int) -> float:
+    index = state.top + row
+    return F(state.centres[np.uint64(index - HEIGHT if index >= HEIGHT else index)])
+
+
+@rule
+def half_width(state: Survive) -> float:
+    return F(WIDEST // 2 - state.shrink)
+
+
+@rule
+def add_row(state: Survive, options: SurviveOptions, number: int) -> None:
+    """Scroll by one row. `number` counts the rows made so far."""
+    if number % TICKS_PER_SWAY == 0:
+        state.amplitude = options.sway + uniform(state, 0, state.shrink / 2)
+    last = centre(state, 0)
+    state.phase = wrap(state.phase + F(math.tau) / options.period)
+    state.top = (state.top if state.top else HEIGHT) - 1
+    wanted = MIDDLE + state.amplitude * sin(state.phase)
+    state.centres[state.top] = last + clamp(wanted - last, -options.steepness, options.steepness)
+
+
+@rule
+def reset(state: Survive, options: SurviveOptions) -> None:
+    state.x = state.centres[0] = MIDDLE
+    state.phase = uniform(state, -math.pi, math.pi)
+    state.queries = len(options.lines) if options.vision == "vote" else 1
+    for number in range(HEIGHT):
+        add_row(state, options, number)
+
+
+@rule
+def touches_wall(state: Survive, options: SurviveOptions) -> bool:
+    room = half_width(state) - F(RADIUS)
+    if abs(centre(state, BALL_Y) - state.x) + RADIUS * options.steepness < room:  # no row of the box can be near enough
+        return False
+    worst = F(0)
+    for row in range(TOP, BOTTOM + 1):
+        worst = max(worst, abs(centre(state, row) - state.x))
+    return worst >= room
+
+
+@rule
+def answer(state: Survive, options: SurviveOptions, outputs: Floats) -> None:
+    state.votes[largest(outputs, 3)] += 1
+
+
+@rule
+def step(state: Survive, options: SurviveOptions, outputs: Floats) -> float:
+    push = F(largest(state.votes, 3) - STAY) * options.ball_speed
+    state.votes[LEFT] = state.votes[STAY] = state.votes[RIGHT] = 0
+    state.speed = push + options.inertia * (state.speed - push)
+    state.x += state.speed
+    state.shrink = min((state.tick + 1) // TICKS_PER_SHRINK, options.max_shrink)
+    add_row(state, options, state.tick)
+    state.done = state.crashed = touches_wall(state, options)
+    if state.crashed:
+        return F(0)
+    central = abs(centre(state, BALL_Y) - state.x) < F(0.25) * half_width(state)
+    return F(1) + (options.centre_bonus if central else F(0))
+
+
+@rule
+def finish(state: Survive, options: SurviveOptions) -> None:
+    survived = state.tick - state.crashed
+    state.success, state.score = not state.crashed, survived // TICKS_PER_POINT
+    if state.crashed and survived < EARLY_TICKS:
+        state.fitness -= EARLY_PENALTY
+
+
+@rule
+def head_for(target: float, x: float, slack: float, outputs: Floats) -> None:
+    choose(outputs, 3, RIGHT if target > x + slack else LEFT if target < x - slack else STAY)
+
+
+@rule
+def still(state: Survive, options: SurviveOptions, outputs: Floats) -> None:
+    choose(outputs, 3, STAY)
+
+
+@rule
+def chase_centre(state: Survive, options: SurviveOptions, outputs: Floats) -> None:
+    """Head for the centre of the ball's own row."""
+    head_for(centre(state, BALL_Y), state.x, options.ball_speed / 2, outputs)
+
+
+@rule
+def look_ahead(state: Survive, options: SurviveOptions, outputs: Floats) -> None:
+    """Aim the place that the ball would coast to at the centre of the row that will have arrived by then."""
+    lag = min(options.inertia / (1 - options.inertia), options.look_ahead + RADIUS)
+    head_for(centre(state, BALL_Y - int(lag)), state.x + lag * state.speed, options.ball_speed / 2, outputs)

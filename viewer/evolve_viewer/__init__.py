@@ -1,0 +1,1 @@
+"""The window, recordings and plots. Nothing here writes to a run."""
