@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from evolve.compiled.threads import Threads
-from evolve.network.form import Networks, Records
+from evolve.network.form import UNBOUNDED, Networks, Records
 from evolve.network.kinds import UNIT_RANGE, Activation
 from evolve.seeds import derive
 from evolve.settings import MAX_NODES, Settings
@@ -33,8 +33,8 @@ class NetworkSettings(Settings):
     """The size of each hidden layer. `neat` grows its own."""
     activation: Activation = "tanh"
     """The activation of hidden layers. `neat` has `neat.activation`."""
-    output_activation: Activation = "tanh"
-    """The activation of the outputs. `neat` has `neat.output_activation`."""
+    output_activation: Activation | Literal["auto"] = "auto"
+    """The activation of the outputs. `auto` is `tanh` if they have a range, else `identity`. `neat` has `neat.output_activation`."""
     recurrent: bool = False
     """Whether edges may read the last tick, which gives the network a memory."""
 
@@ -53,6 +53,11 @@ class Problem:
     @property
     def outputs(self) -> int:
         return len(self.scaling) - self.inputs
+
+    def output_activation(self, setting: Activation | Literal["auto"]) -> Activation:
+        """Outputs with no range are compared with one another, and squashing would only make them tie."""
+        bounded = (self.scaling["high"][self.inputs :] < np.float32(UNBOUNDED)).any()
+        return setting if setting != "auto" else "tanh" if bounded else "identity"
 
 
 class Algorithm(ABC):
@@ -123,6 +128,6 @@ class Algorithm(ABC):
         return derive(self.problem.seed, self.generation, purpose)
 
 
-def natural_range(activation: Activation) -> tuple[float, float]:
+def natural_range(activation: str) -> tuple[float, float]:
     """The range of an activation that is mapped onto an output's."""
     return (0, 1) if activation in UNIT_RANGE else (-1, 1)

@@ -46,7 +46,7 @@ class FixedTopology(Algorithm):
     @cached_property
     def template(self) -> Networks:
         problem, network = self.problem, self.problem.network
-        activations = network.activation, network.output_activation
+        activations = network.activation, problem.output_activation(network.output_activation)
         return dense(problem.inputs, network.hidden, problem.scaling, activations, network.recurrent)
 
     @cached_property

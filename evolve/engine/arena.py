@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolve.compiled.threads import Threads
-from evolve.game import Options, Port, Verdict
+from evolve.game import Look, Options, Port, Verdict
 from evolve.network.form import Networks, Records, make_scaling
 
 Seeds = NDArray[np.int64]
@@ -52,6 +52,12 @@ class Replay(ABC):
     """A record for each episode, with at least `tick`, `fitness`, `done` and `success`."""
     queries: Sequence[Query] = ()
     """Those of the first episode's latest tick."""
+    look: Look[Any, Any]
+    options: Options
+
+    def pace(self) -> float:
+        """Ticks a second at normal speed."""
+        return float(self.look.pace(self.states[0], self.options))
 
     @abstractmethod
     def advance(self, tick: int, answers: Mapping[int, Sequence[float]] | None = None) -> None:
@@ -69,6 +75,8 @@ class Arena(ABC):
     baselines: Sequence[str] = ()
     fixed_start = False
     has_test = False
+    has_ghosts = False
+    """Whether several players can be drawn in one scene."""
     version = 1
     crew: Crew
 

@@ -50,6 +50,8 @@ class Worker:
 class CompiledArena(Arena):
     """A compiled game on this machine's cores."""
 
+    has_ghosts = True
+
     def __init__(self, game: Game[Any, Any], options: Options, crew: Crew | None = None) -> None:
         self.game, self.options, self.crew = game, options, crew or Crew()
         self.name, self.summary, self.version, self.fixed_start = (
@@ -109,7 +111,7 @@ class CompiledArena(Arena):
         self.play(networks, np.zeros(0, np.int64))
 
     def replay(self, player: Networks | str, seed: int) -> CompiledReplay:
-        return CompiledReplay(*self._cast(player), state_dtype(self.game.state), seed)
+        return CompiledReplay(self.game, self.options, *self._cast(player), seed)
 
     def _cast(self, player: Networks | str) -> tuple[Machine, Networks]:
         return (self.machine(player), self.blank_network()) if isinstance(player, str) else (self.machine(), player)

@@ -23,6 +23,8 @@ from evolve.engine.machine import (
     save_state,
     start_states,
 )
+from evolve.game import Game, Options
+from evolve.game.state import state_dtype
 from evolve.network.brain import pack_lanes
 from evolve.network.form import Networks
 from evolve.network.forward import forward
@@ -90,10 +92,11 @@ def _advance(
 class CompiledReplay(Replay):
     """Every network keeps one lane of one tile for the whole episode."""
 
-    def __init__(self, machine: Machine, networks: Networks, dtype: np.dtype[Any], seed: int) -> None:
+    def __init__(self, game: Game[Any, Any], options: Options, machine: Machine, networks: Networks, seed: int) -> None:
+        self.look, self.options = game.look, options
         self._machine, self._networks, self._block, self._tiles = machine, networks, make_block(machine), []
         self._records = np.tile(start_states(machine, self._block, np.array([seed], np.int64)), networks.size)
-        self.states = self._records.view(dtype).view(np.recarray)
+        self.states = self._records.view(state_dtype(game.state)).view(np.recarray)
         for first in range(0, networks.size, LANES):
             self._tiles.append(make_tile(networks, machine.seats))
             pack_lanes(self._tiles[-1], networks, np.arange(first, min(first + LANES, networks.size)))

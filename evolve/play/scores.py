@@ -1,11 +1,10 @@
 """A person's scores, kept per user, apart for each game and set of options."""
 
 import json
+import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
-
-import sqlite3
 
 from evolve.run.files import user_folder
 

@@ -24,6 +24,8 @@ class Pedigree(Settings):
     rules: int = 1
     """The game's rules version."""
     options: dict[str, Any] = {}  # noqa: RUF012
+    names: tuple[str, ...] = ()
+    """Of its inputs, and then its outputs."""
     generation: int = 0
     genome: int | None = None
     """Its index in that generation, or None for the centre of an `es` or `cma` search."""

@@ -2,10 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from evolve.run.config import flatten, refuse
+from evolve.run.config import refuse
 from evolve.run.files import log
 from evolve.run.keeper import environment
 from evolve.run.setup import Setup
+from evolve.run.tables import flatten
 
 FIXED = ("algorithm", "seed", "network.", "neat.delay", "neat.map_outputs", "neat.output_activation")
 RESCORED = ("options.", "validation_episodes")

@@ -1,7 +1,7 @@
 """The settings of a run, and their validation."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, TypeVar
 
 import tomli_w
@@ -11,9 +11,9 @@ from evolve.algorithms import ALGORITHMS
 from evolve.algorithms.base import NetworkSettings
 from evolve.errors import InputError, suggest
 from evolve.run.files import FORMAT
+from evolve.run.tables import Table
 from evolve.settings import MAX_EPISODES, MAX_POPULATION, Settings
 
-Table = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
 
 UNITS = {
@@ -113,25 +113,6 @@ class CommonConfig(Settings):
 _TABLES: dict[str, Any] = {name: (kind.settings_type, kind.settings_type()) for name, kind in ALGORITHMS.items()}
 FullConfig = create_model("FullConfig", __base__=CommonConfig, **_TABLES)
 Config = CommonConfig
-
-
-def flatten(table: Mapping[str, Any], prefix: str = "") -> Table:
-    """Nested tables as dotted keys."""
-    flat: Table = {}
-    for key, value in table.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
-    return flat
-
-
-def merge(base: Table, changes: Mapping[str, Any]) -> Table:
-    """A copy of `base` with `changes` laid over it, table by table. Their keys may be dotted."""
-    merged = dict(base)
-    for dotted, value in changes.items():
-        key, _, rest = dotted.partition(".")
-        value = {rest: value} if rest else value
-        below = merged.get(key)
-        merged[key] = merge(below if isinstance(below, dict) else {}, value) if isinstance(value, Mapping) else value
-    return merged
 
 
 def valid_keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:

@@ -59,6 +59,12 @@ class Run:
                 return run
         raise InputError(f"There is no run in {Path(path)}: it has no config.toml.")
 
+    @classmethod
+    def find_all(cls, path: str | os.PathLike[str] | None) -> "list[Run]":
+        """The run that `find` gives, or every run in a folder of runs."""
+        inside = [] if path is None or cls(path).exists() else sorted(Path(path).glob("**/config.toml"))
+        return [cls(config.parent) for config in inside] or [cls.find(path)]
+
     def _last_written(self) -> int:
         return max(path.stat().st_mtime_ns for path in (self.config_file, self.snapshots) if path.exists())
 

@@ -52,6 +52,7 @@ class Judge:
     def __init__(self, arena: Arena, config: Config) -> None:
         self.arena, self.seeds = arena, validation_seeds(config.validation_episodes)
         self.origin: dict[str, Any] = {"game": config.game, "rules": arena.version, "options": config.options}
+        self.origin["names"] = [port.name for port in (*arena.inputs, *arena.outputs)]
 
     def consider(
         self,

@@ -8,12 +8,13 @@ from typing import Any
 from evolve.engine.arena import Arena, Crew
 from evolve.errors import InputError, suggest
 from evolve.run.champion import Champion
-from evolve.run.config import flatten, refuse
+from evolve.run.config import refuse
 from evolve.run.files import log
 from evolve.run.folder import HOME, Run
 from evolve.run.games import installed_games
 from evolve.run.presets import preset_names, preset_summary, pretrained
 from evolve.run.setup import check_shape, compose, open_setup, target_layers
+from evolve.run.tables import flatten
 
 
 def find_run(source: str | os.PathLike[str] | None) -> Run | None:

@@ -7,7 +7,6 @@ from evolve.errors import DamagedError
 from evolve.network.form import SCALING, Networks, join
 from evolve.run.champion import Champion, Pedigree
 from evolve.run.changes import Changes, find_changes
-from evolve.run.config import Table
 from evolve.run.files import PARTIAL, log, set_aside
 from evolve.run.folder import Run
 from evolve.run.history import reading
@@ -16,6 +15,7 @@ from evolve.run.manager import Counters, Manager
 from evolve.run.presets import read_config
 from evolve.run.setup import Setup
 from evolve.run.snapshot import Snapshot, read_snapshot, snapshot_paths, unpack_networks
+from evolve.run.tables import Table
 from evolve.seeds import training_seeds
 
 

@@ -10,10 +10,11 @@ from evolve.algorithms.base import Algorithm, Problem
 from evolve.engine.arena import Arena, Crew
 from evolve.errors import InputError, suggest
 from evolve.network.form import Networks, Records
-from evolve.run.config import Config, FullConfig, Table, flatten, merge, refuse, valid_keys, validate
+from evolve.run.config import Config, FullConfig, refuse, valid_keys, validate
 from evolve.run.files import log
 from evolve.run.games import find_game, installed_games
 from evolve.run.presets import preset_chain, preset_names, read_config
+from evolve.run.tables import Table, flatten, merge
 from evolve.settings import MAX_GENERATION_EPISODES
 
 LAYERED_ONLY = ("network.hidden", "network.activation", "network.output_activation")

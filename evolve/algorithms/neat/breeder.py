@@ -65,12 +65,11 @@ class Neat(Algorithm):
     @classmethod
     def output_range(cls, network: NetworkSettings, settings: NeatSettings) -> tuple[float, float] | None:
         activation = settings.activation if settings.output_activation == "same" else settings.output_activation
-        return natural_range("tanh" if activation == "random" else activation) if settings.map_outputs else None
+        return natural_range(activation) if settings.map_outputs else None
 
     @cached_property
     def records(self) -> Records:
-        problem = self.problem
-        return settings_record(self.settings, problem.inputs, problem.outputs, problem.network.recurrent)
+        return settings_record(self.settings, self.problem)
 
     def objections(self, start: Networks | None) -> list[str]:
         problem = self.problem

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 from pydantic import Field, model_validator
 
+from evolve.algorithms.base import Problem
 from evolve.network.form import Records
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS, Activation, Aggregation
 from evolve.settings import MAX_NODES, MAX_POPULATION, Probability, Settings
@@ -86,8 +87,8 @@ class NeatSettings(Settings):
     """Each child's perturbations are up to this many times larger or smaller."""
     activation: Activation | Literal["random"] = "tanh"
     """The activation of a new hidden node. `random` draws from `activations`."""
-    output_activation: Activation | Literal["same"] = "tanh"
-    """The activation of the outputs. With `same` they start and mutate as hidden nodes do."""
+    output_activation: Activation | Literal["auto", "same"] = "auto"
+    """The activation of the outputs. `auto` is as in `[network]`. With `same` they start and mutate as hidden nodes do."""
     activations: tuple[Activation, ...] = Field(("tanh",), min_length=1, max_length=MAX_OPTIONS)
     """What an activation can mutate to."""
     activation_rate: Probability = 0.0
@@ -150,22 +151,23 @@ def _kind(names: tuple[str, ...], first: str, options: tuple[str, ...], rate: fl
     return np.array((names.index(first) if first in names else -1, rate, len(options), codes), KIND)
 
 
-def settings_record(settings: NeatSettings, inputs: int, outputs: int, recurrent: bool) -> Records:
+def settings_record(settings: NeatSettings, problem: Problem) -> Records:
     """`settings` and the network's shape as one record, whose type is the same for all settings."""
     values = {name: np.asarray(value) for name, value in settings if isinstance(value, int | float)}
     values |= {name: np.array(tuple(dict(value).values()), NUMBER) for name, value in settings if type(value) is Number}
     hidden = _kind(ACTIVATIONS, settings.activation, settings.activations, settings.activation_rate)
-    output = settings.output_activation
+    recurrent, chosen = problem.network.recurrent, settings.output_activation
+    output = None if chosen == "same" else problem.output_activation(chosen)
     derived = {
         "activation": hidden,
-        "output_activation": hidden if output == "same" else _kind(ACTIVATIONS, output, (output,), 0),
+        "output_activation": hidden if output is None else _kind(ACTIVATIONS, output, (output,), 0),
         "aggregation": _kind(AGGREGATIONS, settings.aggregation, settings.aggregations, settings.aggregation_rate),
         "measure": MEASURES.index(settings.species_fitness),
         "share_by_rank": settings.sharing == "rank",
         "delay_all": recurrent and settings.delay == "all",
         "recurrent": recurrent,
-        "inputs": inputs,
-        "outputs": outputs,
+        "inputs": problem.inputs,
+        "outputs": problem.outputs,
     }
     values |= {name: np.asarray(value) for name, value in derived.items()}
     dtype = np.dtype([(name, value.dtype) for name, value in values.items()], align=True)

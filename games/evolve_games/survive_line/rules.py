@@ -181,6 +181,6 @@ def chase_centre(state: Survive, options: SurviveOptions, outputs: Floats) -> No
 
 @rule
 def look_ahead(state: Survive, options: SurviveOptions, outputs: Floats) -> None:
-    """Aim the place that the ball would coast to at the centre of the row that will have arrived by then."""
-    lag = min(options.inertia / (1 - options.inertia), options.look_ahead + RADIUS)
+    """Look on by half the time that the ball takes to coast to rest, and aim for the centre of the row that is due."""
+    lag = min(options.inertia / (1 - options.inertia) / 2, options.look_ahead + RADIUS)
     head_for(centre(state, BALL_Y - int(lag)), state.x + lag * state.speed, options.ball_speed / 2, outputs)

@@ -1,0 +1,25 @@
+"""Nested tables of settings, as plain data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+Table = dict[str, Any]
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> Table:
+    """Nested tables as dotted keys."""
+    flat: Table = {}
+    for key, value in table.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat
+
+
+def merge(base: Table, changes: Mapping[str, Any]) -> Table:
+    """A copy of `base` with `changes` laid over it, table by table. Their keys may be dotted."""
+    merged = dict(base)
+    for dotted, value in changes.items():
+        key, _, rest = dotted.partition(".")
+        value = {rest: value} if rest else value
+        below = merged.get(key)
+        merged[key] = merge(below if isinstance(below, dict) else {}, value) if isinstance(value, Mapping) else value
+    return merged

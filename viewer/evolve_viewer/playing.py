@@ -1,0 +1,105 @@
+"""`evolve play`: a game by keyboard."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pygame
+
+from evolve.engine.cpu import CompiledArena
+from evolve.errors import InputError
+from evolve.game import Box
+from evolve.network.form import Networks
+from evolve.play.match import Match
+from evolve.play.scores import personal_record
+from evolve.run.players import arena_for, load, open_game
+from evolve.run.setup import check_shape
+from evolve.wording import figure
+from evolve_viewer import chrome, theme
+from evolve_viewer.stage import Overlays, Stage, fit
+from evolve_viewer.window import require_display, run_window
+
+PANEL_WIDTH = 170.0
+
+
+class PlayScreen:
+    """Waits for a key, plays one match, and offers another."""
+
+    def __init__(self, arena: CompiledArena, partner: Networks | None) -> None:
+        self.arena, self.partner, self.closed = arena, partner, False
+        self.scores: list[float] = []
+        self._held: set[str] = set()
+        self._new_match()
+
+    def _new_match(self) -> None:
+        self.match, self.waiting, self._due = Match(self.arena, self.partner), True, 0.0
+        self._stage = Stage(self.arena.game.look, self.arena.options, Overlays())
+        self._record = personal_record(self.arena.name, self.arena.option_values)
+        self._tapped: set[str] = set()
+
+    def handle(self, event: pygame.event.Event) -> None:
+        if event.type == pygame.KEYUP:
+            self._held.discard(pygame.key.name(event.key))
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            self._held, self.waiting = set(), True
+        elif event.type == pygame.KEYDOWN:
+            name = pygame.key.name(event.key)
+            self._held.add(name)
+            self._tapped.add(name)  # a tap between two ticks still counts
+            self.waiting = name == "p" and not self.waiting
+            if name == "r" or (name == "return" and self.match.state.done):
+                self._new_match()
+
+    def update(self, seconds: float) -> None:
+        match = self.match
+        if not self.waiting and not match.state.done:
+            ticks, self._due = divmod(self._due + seconds * match.replay.pace(), 1)
+            for _ in range(int(ticks)):
+                match.tick(self._held | self._tapped)
+                self._tapped = set()
+            if match.state.done:
+                self.scores.append(float(match.state.fitness))
+        self._stage.update(match.state, seconds)
+
+    def draw(self, surface: pygame.Surface) -> None:
+        pen, area = chrome.begin_frame(surface)
+        look, state, rival = self.arena.game.look, self.match.state, self.match.rival
+        chrome.draw_header(pen, area, self.arena.name, look.keys, [])
+        field = fit(look.size, area._replace(width=area.width - PANEL_WIDTH - chrome.MARGIN))
+        self._stage.draw(pen, field, state, ghosts=[(rival.states[0], theme.CHAMPION)] if rival else [])
+        figures = [("score", figure(look.score(state, self.arena.options))), ("fitness", figure(state.fitness))]
+        figures += [("champion", figure(rival.states[0].fitness))] if rival else []
+        figures += [("your best", figure(self._record["best"]))] if self._record else []
+        panel = Box(field.x + field.width + chrome.MARGIN, field.y, PANEL_WIDTH, 58 * len(figures) + 12)
+        chrome.draw_figures(pen, panel, figures, columns=1)
+        centre = field.x + field.width / 2, field.y + field.height / 4
+        if state.done:
+            words = f"{'You did it' if state.success else 'Game over'}. Enter plays again"
+            chrome.draw_notice(pen, centre, words, theme.GOOD if state.success else theme.BAD, field.width)
+        elif self.waiting:
+            chrome.draw_notice(pen, centre, "Press a key to play", theme.BEST, field.width)
+        chrome.draw_hints(pen, area, [("p", "pause", self.waiting), ("r", "new game", False), ("esc", "close", False)])
+
+
+def make_screen(game: str, partner: str | None, settings: Mapping[str, Any]) -> PlayScreen:
+    """With a partner, the game has the options that the partner was trained on."""
+    arena, network = open_game(game, settings), None
+    if partner:
+        champion = load(partner)
+        network = champion.network
+        if champion.pedigree.game:
+            theirs = arena_for(champion, settings)
+            if theirs.name != arena.name:
+                raise InputError(f"{partner} plays {theirs.name}, not {arena.name}.")
+            arena = theirs
+        check_shape(network, arena)
+    if not isinstance(arena, CompiledArena):
+        raise InputError(f"{game} says nothing of its keys, so it cannot be played by hand.")
+    return PlayScreen(arena, network)
+
+
+def play(game: str, partner: str | None, settings: Mapping[str, Any]) -> list[float]:
+    """Open the window until it is closed, and return the fitness of each finished match."""
+    screen = make_screen(game, partner, settings)
+    require_display("Playing needs one.")
+    run_window(screen, screen.arena.name)
+    return screen.scores

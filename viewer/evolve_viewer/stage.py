@@ -1,0 +1,73 @@
+"""The game itself, with its overlays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pygame
+
+from evolve.engine.arena import Query
+from evolve.game import Box, Colour, Look, Options, blend, colours
+from evolve_viewer import theme
+from evolve_viewer.particles import Particles
+from evolve_viewer.pen import Pen
+
+
+@dataclass
+class Overlays:
+    vision: bool = True
+    boxes: bool = False
+    particles: bool = True
+    network: bool = True
+
+
+def fit(size: tuple[int, int], area: Box) -> Box:
+    """The largest box of the game's shape, centred in `area`."""
+    scale = min(area.width / size[0], area.height / size[1])
+    width, height = size[0] * scale, size[1] * scale
+    return Box(area.x + (area.width - width) / 2, area.y + (area.height - height) / 2, width, height)
+
+
+class Stage:
+    """Draws one game's states, and keeps the particles that follow them."""
+
+    def __init__(self, look: Look[Any, Any], options: Options, overlays: Overlays) -> None:
+        self.look, self.options, self.overlays = look, options, overlays
+        self._particles, self._tick, self._done = Particles(), 0, False
+
+    def update(self, state: Any, seconds: float) -> None:
+        ticks, ended = max(0, int(state.tick) - self._tick), state.done and not self._done
+        self._tick, self._done = int(state.tick), bool(state.done)
+        self._particles.move(seconds, (self.look.drift[0] * ticks, self.look.drift[1] * ticks))
+        if self.look.focus and ended:
+            self._particles.burst(self.look.focus(state, self.options), bool(state.success))
+        elif self.look.focus and not state.done:
+            self._particles.trail(self.look.focus(state, self.options), seconds)
+
+    def draw(
+        self, pen: Pen, area: Box, state: Any, queries: Sequence[Query] = (), ghosts: Iterable[tuple[Any, Colour]] = ()
+    ) -> None:
+        look, options = self.look, self.options
+        frame = pen.box(*fit(look.size, area)).clip(pen.surface.get_rect())
+        pen.surface.fill(theme.STAGE, frame)
+        canvas = Pen(pen.surface.subsurface(frame), frame.width / look.size[0])
+        look.scene(canvas, state, options)
+        if self.overlays.particles:
+            self._particles.draw(canvas)
+        for ghost, colour in ghosts:
+            look.player(canvas, ghost, options, colour, state)
+        if self.overlays.vision and look.vision:
+            self._draw_vision(canvas, queries)
+        look.player(canvas, state, options, colours.WHITE, state)
+        for box in look.boxes(state, options) if self.overlays.boxes and look.boxes else ():
+            pygame.draw.rect(canvas.surface, colours.YELLOW, canvas.box(*box), 1)
+        pygame.draw.rect(pen.surface, blend(theme.CARD, theme.RULE, 0.6), frame.inflate(2, 2), 1)
+
+    def _draw_vision(self, canvas: Pen, queries: Sequence[Query]) -> None:
+        assert self.look.vision is not None
+        sights = [sight for query in queries for sight in self.look.vision(query.state, self.options, query.inputs)]
+        width = (1.0 if len(sights) > 12 else 1.8) / canvas.scale
+        for start, end, nearness in sights:
+            colour = theme.nearness_colour(round(float(nearness) * 16) / 16)
+            canvas.line([start, end], colour, width)
+            canvas.circle(end, 1.8 * width, colour)

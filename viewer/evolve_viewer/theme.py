@@ -1,0 +1,20 @@
+"""The colours that the window and the plots share."""
+
+from evolve.game.canvas import BLUE, GREEN, GREY, NIGHT, ORANGE, PINK, RED, SKY, STEEL, WHITE, YELLOW, Colour, blend
+
+BACKGROUND: Colour = (17, 21, 29)
+CARD: Colour = (25, 30, 41)
+STAGE, RULE, MUTED, TEXT = NIGHT, STEEL, GREY, WHITE
+BEST, MEAN, CHAMPION = SKY, PINK, ORANGE
+POSITIVE, NEGATIVE = SKY, ORANGE
+GOOD, BAD = GREEN, RED
+SERIES = (SKY, ORANGE, GREEN, PINK, YELLOW, BLUE, RED, GREY)
+
+
+def species_colour(species: int) -> Colour:
+    return SERIES[(species - 1) % len(SERIES)]
+
+
+def nearness_colour(nearness: float) -> Colour:
+    """From blue when far, through yellow, to vermilion when touching."""
+    return blend(SKY, YELLOW, 2 * nearness) if nearness < 0.5 else blend(YELLOW, RED, 2 * nearness - 1)

@@ -1,0 +1,91 @@
+"""Opening the window, and the loop that every screen runs in."""
+
+import os
+import re
+from typing import Protocol
+
+import pygame
+
+from evolve.errors import EvolveError, InputError
+
+WINDOW_SIZE, LEAST_SIZE, MOST_SIZE = (1200, 760), (640, 400), (7680, 4320)
+FRAME_RATE = 60
+LONGEST_FRAME = 0.1  # seconds of play that one late frame may catch up
+INVISIBLE_DRIVERS = ("dummy", "offscreen", "evdev")
+
+
+class Screen(Protocol):
+    """Something that fills the window."""
+
+    closed: bool
+
+    def handle(self, event: pygame.event.Event) -> None: ...
+
+    def update(self, seconds: float) -> None: ...
+
+    def draw(self, surface: pygame.Surface) -> None: ...
+
+
+def has_display() -> bool:
+    """Whether a window would be seen."""
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)  # Wayland's library prints an error if this is unset
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    visible = pygame.display.get_driver() not in INVISIBLE_DRIVERS
+    pygame.display.quit()
+    return visible
+
+
+def require_display(advice: str) -> None:
+    if not has_display():
+        raise EvolveError(f"There is no display to open a window on. {advice}")
+
+
+def parse_size(text: str | None, default: tuple[int, int]) -> tuple[int, int]:
+    if text is None:
+        return default
+    match = re.fullmatch(r"(\d{1,5})[xX](\d{1,5})", text.strip())
+    if not match or not all(LEAST_SIZE[axis] <= int(match[axis + 1]) <= MOST_SIZE[axis] for axis in (0, 1)):
+        raise InputError("--size takes WIDTHxHEIGHT, from {}x{} to {}x{}.".format(*LEAST_SIZE, *MOST_SIZE))
+    return int(match[1]), int(match[2])
+
+
+def open_window(title: str, size: tuple[int, int] = WINDOW_SIZE) -> None:
+    pygame.display.init()
+    desktop = pygame.display.get_desktop_sizes()[0]
+    pygame.display.set_caption(f"Evolve: {title}")
+    pygame.display.set_mode((min(size[0], desktop[0]), min(size[1], desktop[1])), pygame.RESIZABLE)
+
+
+def show_frame(screen: Screen, seconds: float) -> None:
+    """Take the waiting events, move on by `seconds`, and draw."""
+    for event in pygame.event.get():
+        if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE):
+            screen.closed = True
+        else:
+            screen.handle(event)
+    screen.update(seconds)
+    surface = pygame.display.get_surface()
+    assert surface is not None
+    (width, height), (least_width, least_height) = surface.get_size(), LEAST_SIZE
+    if width >= least_width and height >= least_height:
+        screen.draw(surface)
+    else:
+        growth = max(least_width / width, least_height / height)
+        screen.draw(large := pygame.Surface((round(width * growth), round(height * growth))))
+        surface.blit(pygame.transform.smoothscale(large, (width, height)), (0, 0))
+    pygame.display.flip()
+
+
+def run_window(screen: Screen, title: str, size: tuple[int, int] = WINDOW_SIZE) -> None:
+    """Show `screen` until it is closed."""
+    open_window(title, size)
+    clock = pygame.time.Clock()
+    try:
+        while not screen.closed:
+            show_frame(screen, min(LONGEST_FRAME, clock.tick(FRAME_RATE) / 1000))
+    finally:
+        pygame.display.quit()
