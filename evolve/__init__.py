@@ -6,17 +6,37 @@ from typing import TYPE_CHECKING, Any
 from evolve.errors import EvolveError, InputError
 
 if TYPE_CHECKING:
+    from evolve.run.bridge import Evaluator, import_champion
     from evolve.run.champion import Champion
+    from evolve.run.checking import check
     from evolve.run.evaluation import evaluate
+    from evolve.run.exporting import export
     from evolve.run.folder import Run
     from evolve.run.players import load
     from evolve.run.training import resume, train
 
-__all__ = ["Champion", "EvolveError", "InputError", "Run", "evaluate", "load", "resume", "train"]
+__all__ = [
+    "Champion",
+    "Evaluator",
+    "EvolveError",
+    "InputError",
+    "Run",
+    "check",
+    "evaluate",
+    "export",
+    "import_champion",
+    "load",
+    "resume",
+    "train",
+]
 
 _HOMES = {
     "Champion": "champion",
+    "Evaluator": "bridge",
     "Run": "folder",
+    "check": "checking",
+    "export": "exporting",
+    "import_champion": "bridge",
     "evaluate": "evaluation",
     "load": "players",
     "resume": "training",

@@ -1,7 +1,11 @@
 """The failures that users see as a message, never as a traceback."""
 
+import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+log = logging.getLogger("evolve")
+"""Notes and warnings for the user. The command line prints them on stderr."""
 
 
 class EvolveError(Exception):

@@ -8,7 +8,7 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-SET_SIZE = 2**48
+SET_SIZE = 2**29  # so that every seed fits an int32, which some games need
 TRAINING, VALIDATION, EVALUATION = 1, 2, 3
 
 

@@ -34,7 +34,7 @@ class NetworkSettings(Settings):
     activation: Activation = "tanh"
     """The activation of hidden layers. `neat` has `neat.activation`."""
     output_activation: Activation | Literal["auto"] = "auto"
-    """The activation of the outputs. `auto` is `tanh` if they have a range, else `identity`. `neat` has `neat.output_activation`."""
+    """The outputs' activation: `auto` is `tanh` if they have a range, else `identity`. `neat` has its own key."""
     recurrent: bool = False
     """Whether edges may read the last tick, which gives the network a memory."""
 
@@ -120,7 +120,7 @@ class Algorithm(ABC):
         """The species id of each genome."""
         return np.ones(self.ask().size, np.int64)
 
-    def forget_records(self) -> None:  # noqa: B027
+    def forget_records(self) -> None:
         """Scores are no longer comparable with earlier ones."""
 
     def key(self, purpose: str) -> int:

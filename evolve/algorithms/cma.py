@@ -39,6 +39,7 @@ class Cma(FixedTopology):
 
     settings_type = CmaSettings
     settings: CmaSettings
+    record: float
 
     @cached_property
     def _blas(self) -> Any:

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import typer
 
-from evolve.cli import results, training, viewing
+from evolve.cli import authoring, results, training, viewing
 from evolve.cli.output import say, set_up_streams
 from evolve.errors import EvolveError, InputError
 
@@ -28,7 +28,10 @@ app.command()(viewing.play)
 app.command()(viewing.plot)
 app.command("eval")(results.evaluate)
 app.command()(results.export)
+app.command("import")(results.import_network)
 app.command()(results.games)
+app.command()(authoring.new)
+app.command()(authoring.check)
 
 
 def _exit_on_signal(number: int, frame: object) -> NoReturn:

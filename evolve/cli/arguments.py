@@ -18,6 +18,8 @@ Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Ch
 Generations = Annotated[int | None, Option(metavar="TOTAL", help="Stop at this many generations. Replaces [stop].")]
 Time = Annotated[str | None, Option(metavar="8h", help="Stop after this much training. Replaces [stop].")]
 Workers = Annotated[int | None, Option(min=1, max=1024, metavar="N", help="Cores to use. By default, all.")]
+GameCode = Annotated[str | None, Option(metavar="TARGET", help="Name the game's Python file, which allows it to run.")]
+NeatConfig = Annotated[str | None, Option(metavar="FILE", help="A neat-python config.")]
 Watch = Annotated[bool, Option("--watch", help="Open the viewer, in a process of its own.")]
 Detach = Annotated[bool, Option("--detach", help="Train in the background, and log to the run's folder.")]
 

@@ -30,8 +30,8 @@ class _Notes(logging.Handler):
 
 def set_up_streams() -> None:
     """Survive closed pipes and narrow encodings, and print the library's notes."""
-    if sys.stderr is sys.__stderr__ and os.name == "posix":
-        stream = io.BufferedWriter(_Forgiving(sys.stderr.fileno(), "w", closefd=False))
+    if isinstance(sys.stderr, io.TextIOWrapper) and os.name == "posix":
+        stream = io.BufferedWriter(_Forgiving(2, "w", closefd=False))
         sys.stderr = io.TextIOWrapper(stream, sys.stderr.encoding, "replace", line_buffering=True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -4,15 +4,18 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
-from evolve.cli.arguments import Json, Player, Sets, Workers, parse_sets
+from evolve.cli.arguments import GameCode, Json, NeatConfig, Player, Sets, Workers, parse_sets
 from evolve.cli.output import report, table
+from evolve.errors import InputError
 from evolve.wording import figure
 
 
 class Format(StrEnum):
     JSON = "json"
+    PYTHON = "python"
+    NEAT_PYTHON = "neat-python"
     CSV = "csv"
 
 
@@ -22,6 +25,7 @@ def evaluate(
     episodes: Annotated[int, Option(metavar="N", help="How many courses to play.")] = 200,
     seed: Annotated[int, Option(metavar="N", help="Picks another set of courses.")] = 0,
     sets: Sets = None,
+    game: GameCode = None,
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:
@@ -31,7 +35,7 @@ def evaluate(
 
     settings = parse_sets(sets)
     result = evaluation.evaluate(
-        source, player=player, episodes=episodes, seed=seed, settings=settings, workers=workers
+        source, player=player, episodes=episodes, seed=seed, settings=settings, game=game, workers=workers
     )
     result["person"] = personal_record(result["game"], result["options"])
     report(result, _describe_scores(result), as_json)
@@ -52,7 +56,8 @@ def _describe_scores(result: dict[str, Any]) -> str:
         rows.append(
             ("you", f"mean {figure(person['mean'])}, best {figure(person['best'])}, in {person['games']} games")
         )
-    return f"{result['game']}, played by {result['player']}, on {result['episodes']:,} unseen episodes:\n{table(rows, '  ')}"
+    heading = f"{result['game']}, played by {result['player']}, on {result['episodes']:,} unseen episodes:"
+    return f"{heading}\n{table(rows, '  ')}"
 
 
 def export(
@@ -66,6 +71,27 @@ def export(
 
     exporting.export(source, kind.value, output)
     report({"output": str(output), "format": kind.value}, f"Wrote {output}.", as_json)
+
+
+def import_network(
+    source: Annotated[str, Argument(metavar="FILE", help="A neat-python JSON network, pickle or checkpoint.")],
+    output: Annotated[Path, Option(metavar="CHAMPION", help="The champion file to write.")],
+    neat_config: NeatConfig = None,
+    game: Annotated[str | None, Option(metavar="TARGET", help="The game that it plays.")] = None,
+    sets: Sets = None,
+    as_json: Json = False,
+) -> None:
+    """Make a champion from a neat-python file. Nothing in a pickle is ever run."""
+    from evolve.run.bridge import import_champion
+    from evolve.run.folder import check_output
+
+    check_output(output)
+    if output.exists() and Path(source).exists() and output.samefile(source):
+        raise InputError(f"{output} is the file being imported. Choose another output.")
+    network = (champion := import_champion(source, neat_config, game, parse_sets(sets))).network
+    champion.save(output)
+    shape = {"inputs": network.inputs, "outputs": network.outputs, "recurrent": network.recurrent}
+    report({"output": str(output), **shape}, f"Wrote {output}.", as_json)
 
 
 def games(as_json: Json = False) -> None:

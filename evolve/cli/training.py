@@ -6,7 +6,19 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from evolve.cli.arguments import Detach, Generations, Json, RunFolder, Sets, Time, Watch, Workers, parse_sets
+from evolve.cli.arguments import (
+    Detach,
+    GameCode,
+    Generations,
+    Json,
+    NeatConfig,
+    RunFolder,
+    Sets,
+    Time,
+    Watch,
+    Workers,
+    parse_sets,
+)
 from evolve.cli.output import as_argument, report, say
 from evolve.cli.processes import detach as run_detached
 from evolve.cli.processes import open_viewer
@@ -21,7 +33,9 @@ NewFolder = Annotated[
 ]
 AlgorithmName = Annotated[str | None, Option(metavar="NAME", help="neat, mutation, es or cma.")]
 Seed = Annotated[int | None, Option(metavar="N", help="Makes the run repeatable. By default, drawn at random.")]
-Start = Annotated[str | None, Option("--from", metavar="FILE", help="A champion or run to put in generation 0.")]
+Start = Annotated[
+    str | None, Option("--from", metavar="FILE", help="A champion, a run or a neat-python file to put in generation 0.")
+]
 
 
 def train(
@@ -32,18 +46,29 @@ def train(
     generations: Generations = None,
     time: Time = None,
     sets: Sets = None,
+    neat_config: NeatConfig = None,
     start: Start = None,
+    game: GameCode = None,
     watch: Watch = False,
     detach: Detach = False,
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:
     """Start a new run."""
-    from evolve.run.training import create
+    from evolve.run.creation import create
 
     settings = parse_sets(sets)
     folder = create(
-        target, run, algorithm=algorithm, seed=seed, generations=generations, time=time, settings=settings, start=start
+        target,
+        run,
+        algorithm=algorithm,
+        seed=seed,
+        generations=generations,
+        time=time,
+        settings=settings,
+        neat_config=neat_config,
+        start=start,
+        game=game,
     )
     say(f"Training {target} in {as_argument(folder)}. Ctrl-C saves and stops.")
     resume(str(folder.path), watch=watch, detach=detach, workers=workers, as_json=as_json)
@@ -54,13 +79,14 @@ def resume(
     generations: Generations = None,
     time: Time = None,
     sets: Sets = None,
+    game: GameCode = None,
     watch: Watch = False,
     detach: Detach = False,
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:
     """Go on with a run, exactly where it was. --time grants a new budget."""
-    folder, limits = Run.find(run), {"generations": generations, "time": time, "workers": workers}
+    folder, limits = Run.find(run), {"generations": generations, "time": time, "game": game, "workers": workers}
     if watch:
         open_viewer(folder)
     if detach:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from evolve.cli import training
-from evolve.cli.arguments import Json, Player, Sets, Workers, parse_sets
+from evolve.cli.arguments import GameCode, Json, Player, Sets, Workers, parse_sets
 from evolve.cli.output import as_argument, report, say
 from evolve.cli.processes import open_viewer
 from evolve.run.folder import Run
@@ -33,12 +33,13 @@ def watch(
         int | None, Option(min=1, max=100_000, metavar="N", help="Frames to record, at 25 a second.")
     ] = None,
     size: Annotated[str | None, Option(metavar="1200x760", help="The size of the window or the recording.")] = None,
+    game: GameCode = None,
     as_json: Json = False,
 ) -> None:
     """Watch a champion play. A live run is followed as it improves."""
     from evolve_viewer import watching
 
-    choices = watching.Choices(generation, seed, vision, swarm, story, size)
+    choices = watching.Choices(generation, seed, vision, swarm, story, size, game)
     if record:
         result = watching.record(source, choices, record, frames)
         report(result, f"Wrote {result['frames']} frames to {record}.", as_json)
@@ -93,7 +94,7 @@ def demo(seed: training.Seed = None, workers: Workers = None, as_json: Json = Fa
 
 
 def _evolve(target: str, seed: int | None, workers: int | None, as_json: bool, windowed: bool) -> Run:
-    from evolve.run.training import create
+    from evolve.run.creation import create
 
     run = create(target, seed=seed)
     say(f"Training {target} in {as_argument(run)}. Ctrl-C saves and stops.")

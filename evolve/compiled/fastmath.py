@@ -7,13 +7,13 @@ precise in float64.
 
 import math
 from collections.abc import Callable, Sequence
-from typing import cast
+from typing import SupportsFloat, cast
 
 import numpy as np
 
 from evolve.compiled.formula import binary_exponent, floor, fma, formula, power_of_two, precision, where
 
-F = cast(Callable[[float], float], np.float32)
+F = cast(Callable[[SupportsFloat], float], np.float32)
 """Make a float32. A plain constant such as 0.5 is a float64, and widens whatever it touches."""
 
 # A weighted least-squares fit of tanh(x) / x over 0..8 by a ratio of polynomials in x * x.

@@ -7,7 +7,7 @@ so float32 work is never widened by accident.
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -17,8 +17,6 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from evolve.compiled.vectors import VectorType
-
-Function = TypeVar("Function", bound=Callable[..., float])
 
 
 def _arithmetic(instruction: str, reflected: bool = False) -> Callable[["Traced", Any], "Traced"]:
@@ -133,7 +131,7 @@ def _traced(context: Any, builder: Any, value: Any, have: Any, want: Any) -> Tra
     return Traced(builder, context.cast(builder, value, have, want))
 
 
-def formula(function: Function) -> Function:
+def formula(function: Callable[..., float]) -> Callable[..., float]:
     """Make a branch-free function of floats callable from compiled code."""
 
     class Typing(AbstractTemplate):

@@ -67,6 +67,16 @@ def spill(_: Any, value: Any) -> Any:
     return types.intp(value), emit
 
 
+@intrinsic
+def spill_to(_: Any, address: Any, value: Any) -> Any:
+    """Like `spill`, into memory that the caller owns."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[1], builder.inttoptr(args[0], args[1].type.as_pointer()))
+
+    return types.none(types.intp, value), emit
+
+
 def reader(example: object) -> Any:
     """A compiled function that reads back a spilled value of the same type as `example`."""
     kind = typeof(example)

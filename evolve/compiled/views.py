@@ -85,7 +85,8 @@ class ViewFields(AttributeTemplate):
 
 def _field_pointer(context: Any, builder: Any, view: ViewType, value: Any, name: str) -> Any:
     parts, field = cgutils.create_struct_proxy(view)(context, builder, value), view.field(name)
-    kind, offset = (view.layout.dtype.fields or {})[name][:2]
+    assert view.layout.dtype.fields is not None
+    kind, offset = view.layout.dtype.fields[name][:2]
     item = context.get_data_type(field.dtype if kind.shape else field)
     column = builder.gep(parts.block, [cgutils.intp_t(offset * view.layout.width)], inbounds=True)
     index = builder.mul(parts.lane, cgutils.intp_t(math.prod(kind.shape)))

@@ -77,7 +77,7 @@ class Arena(ABC):
     has_test = False
     has_ghosts = False
     """Whether several players can be drawn in one scene."""
-    version = 1
+    seats = version = 1
     crew: Crew
 
     @property
@@ -110,7 +110,11 @@ class Arena(ABC):
         """The scaling of networks for this game, whose output nodes give values in the range `natural`."""
         return make_scaling([port[1:] for port in self.inputs], [port[1:] for port in self.outputs], natural)
 
-    def close(self) -> None:  # noqa: B027
+    def calibrated(self, scaling: Records) -> Records:
+        """`scaling`, with the inputs' ranges measured if the game does not declare them."""
+        return scaling
+
+    def close(self) -> None:
         """Stop any processes that the arena started."""
 
     def __enter__(self) -> Self:

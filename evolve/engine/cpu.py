@@ -60,6 +60,7 @@ class CompiledArena(Arena):
             game.version,
             game.fixed_start,
         )
+        self.seats = len(game.seats)
         self.inputs, self.outputs = self._ports(game.inputs), self._ports(game.outputs)
         self.baselines, self.has_test = tuple(game.baselines), game.test is not None
         self._machines: dict[str | None, Machine] = {}

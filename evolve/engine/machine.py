@@ -4,7 +4,10 @@ The engine calls games through this one address, so it is compiled once for all 
 to compile its own rules.
 """
 
+import inspect
+from collections.abc import Callable
 from functools import cache
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +19,8 @@ from evolve.compiled.pointers import address_of, call_address, copy_bytes
 from evolve.compiled.random import substream
 from evolve.compiled.vectors import LANES
 from evolve.compiled.views import Layout, column, viewer
+from evolve.engine.explain import explain
+from evolve.errors import InputError
 from evolve.game import Episode, Game, Options
 from evolve.game.state import option_choices, options_record, state_dtype
 from evolve.network.forward import compiled_forward
@@ -94,7 +99,7 @@ def _script(task: int, block: int, settings: int, ports: int, inputs: int, outpu
 def _end_tick(state: Episode, options: Options) -> bool:
     state.fitness += state.reward
     state.tick += 1
-    state.done |= state.tick >= np.int32(options.max_ticks)
+    state.done |= state.tick >= options.max_ticks
     return state.done
 
 
@@ -108,6 +113,25 @@ def _no_finish(state: Episode, options: Options) -> None:
     """Stands in for a game's missing `finish`."""
 
 
+def _bindings(game: Game[Any, Any]) -> dict[str, object]:
+    rules = {"reset": game.reset, "observe": game.observe, "step": game.step}
+    rules |= {"answer": game.answer or _no_answer, "finish": game.finish or _no_finish}
+    return {**rules, "ONE_QUERY": game.answer is None}
+
+
+def interpreted(
+    game: Game[Any, Any], state: Any, options: Options, inputs: Rows, outputs: Rows
+) -> Callable[[int], int]:
+    """A function that does one task on one record, with the same rules run by Python."""
+    views = {
+        "state_at": lambda block, lane: state,
+        "options_at": lambda settings, lane: options,
+        "column": lambda address, lane, length: outputs if address else inputs,
+    }
+    rules = FunctionType(_rules.__code__, globals() | _bindings(game) | views)
+    return lambda task: int(rules(task, 0, 0, 0, len(inputs), len(outputs), 0, 1))
+
+
 @cache
 def _compile(template: Any, state: Layout, options: Layout, bindings: tuple[tuple[str, object], ...]) -> Any:
     return native(template, SIGNATURE, state_at=viewer(state), options_at=viewer(options), **dict(bindings))
@@ -117,16 +141,14 @@ def build_machine(game: Game[Any, Any], options: Options, inputs: int, outputs: 
     """Compile `game`, or load it from the cache. `player` names the baseline that plays it, if any."""
     dtype, record = state_dtype(game.state), options_record(options)
     layouts = Layout("state", dtype, LANES), Layout("options", record.dtype, 1, option_choices(options), constant=True)
-    functions = {
-        "reset": game.reset,
-        "observe": game.observe,
-        "step": game.step,
-        "answer": game.answer or _no_answer,
-        "finish": game.finish or _no_finish,
-        "ONE_QUERY": game.answer is None,
-    }
-    rules = _compile(_rules, *layouts, tuple(functions.items())).address
-    script = _compile(_script, *layouts, (("baseline", game.baselines[player]),)).address if player else 0
+    try:
+        rules = _compile(_rules, *layouts, tuple(_bindings(game).items())).address
+        script = _compile(_script, *layouts, (("baseline", game.baselines[player]),)).address if player else 0
+    except Exception as error:
+        code = inspect.unwrap(game.step).__code__
+        raise InputError(
+            f"{game.name} does not compile:\n  {explain(error, (code.co_filename, code.co_firstlineno))}"
+        ) from None
     fields = np.array([(field[1], field[0].itemsize) for field in (dtype.fields or {}).values()], np.int64)
     sizes = dtype.itemsize, inputs, outputs, len(game.seats)
     return Machine(compiled_forward().address, rules, script, record.view(np.uint8), fields, *sizes)

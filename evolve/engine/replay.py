@@ -25,7 +25,7 @@ from evolve.engine.machine import (
 )
 from evolve.game import Game, Options
 from evolve.game.state import state_dtype
-from evolve.network.brain import pack_lanes
+from evolve.network.brain import own_rows, pack_lanes
 from evolve.network.form import Networks
 from evolve.network.forward import forward
 from evolve.network.tile import Rows, Tile, make_tile, recall, remember
@@ -94,12 +94,13 @@ class CompiledReplay(Replay):
 
     def __init__(self, game: Game[Any, Any], options: Options, machine: Machine, networks: Networks, seed: int) -> None:
         self.look, self.options = game.look, options
-        self._machine, self._networks, self._block, self._tiles = machine, networks, make_block(machine), []
+        self._machine, self._block, self._tiles = machine, make_block(machine), []
         self._records = np.tile(start_states(machine, self._block, np.array([seed], np.int64)), networks.size)
         self.states = self._records.view(state_dtype(game.state)).view(np.recarray)
         for first in range(0, networks.size, LANES):
             self._tiles.append(make_tile(networks, machine.seats))
             pack_lanes(self._tiles[-1], networks, np.arange(first, min(first + LANES, networks.size)))
+        self._own_rows = own_rows(self._tiles[0], networks, 0)
         self._trace = self._make_trace(TRACED_QUERIES if networks.size == 1 else 0)
 
     def _make_trace(self, room: int) -> Trace:
@@ -115,7 +116,6 @@ class CompiledReplay(Replay):
         for index, tile in enumerate(self._tiles):
             _advance(machine, tile, self._block, self._records[index * size : (index + 1) * size], tick, given, trace)
         count, inputs = trace.asked[1], machine.inputs
-        end, nodes = inputs + len(self._tiles[0].slots), self._networks.spans[0]["nodes"]
         states = trace.states[: count * machine.state_size].copy().view(self.states.dtype).view(np.recarray)
-        ports, values = trace.ports[:count].copy(), trace.values[:count, np.r_[:inputs, end - nodes : end]]
+        ports, values = trace.ports[:count].copy(), trace.values[:count, self._own_rows]
         self.queries = [Query(states[n], ports[n, :inputs], ports[n, inputs:], values[n]) for n in range(count)]

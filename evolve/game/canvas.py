@@ -1,7 +1,7 @@
 """What a game draws on, and the colours that all games share. Coordinates are the game's own, y downwards."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 Colour = tuple[int, int, int]
 Point = tuple[float, float]
@@ -54,6 +54,9 @@ class Canvas(Protocol):
     def polygon(self, points: Sequence[Point], colour: Colour) -> None: ...
 
     def line(self, points: Sequence[Point], colour: Colour, width: float = 1) -> None: ...
+
+    def image(self, pixels: Any) -> None:
+        """Fill the whole canvas with an RGB array, shaped [row, column, 3]."""
 
     def text(
         self, words: str, at: Point, size: float, colour: Colour, align: Literal["left", "centre", "right"] = "centre"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolve.compiled.jit import rule
-from evolve.game.canvas import Box, Canvas, Colour, Point, Sight
+from evolve.game.canvas import GREY, Box, Canvas, Colour, Point, Sight
 from evolve.game.state import Episode, Floats, Options
 
 S = TypeVar("S", bound=Episode)
@@ -47,11 +47,11 @@ class Look(Generic[S, O]):
     size: tuple[int, int]
     scene: Callable[[Canvas, S, O], None]
     """Draws everything but the player."""
-    player: Callable[[Canvas, S, O, Colour, S], None]
+    player: Callable[[Canvas, S, O, Colour, S], None] = lambda canvas, state, options, colour, lead: None
     """Draws the player of the first state in a colour, in the scene of the last, which differs for a ghost."""
-    control: Callable[[S, O, Collection[str]], Sequence[float]]
+    control: Callable[[S, O, Collection[str]], Sequence[float]] | None = None
     """The outputs for the keys that a person holds down, named as pygame names them ("left", "space", "w")."""
-    keys: str
+    keys: str = ""
     """Those keys, in words."""
     vision: Callable[[S, O, Floats], Sequence[Sight]] | None = None
     """The lines that these inputs stand for."""
@@ -65,12 +65,16 @@ class Look(Generic[S, O]):
     """Ticks a second at normal speed."""
 
 
+def _draw_nothing(canvas: Canvas, state: Episode, options: Options) -> None:
+    canvas.text("This game has no look yet.", (300, 200), 18, GREY)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Game(Generic[S, O]):
     """A game's rules. Every function that takes a state, outside `look`, is marked with `@rule`."""
 
     name: str
-    summary: str
+    summary: str = ""
     version: int = 1
     """Raise this when the rules change, so that old champions can be told from new."""
     state: type[S]
@@ -86,7 +90,7 @@ class Game(Generic[S, O]):
     """For several queries a tick: stores the outputs of query `state.query` of `state.queries`."""
     finish: Callable[[S, O], None] | None = None
     """Runs once when the episode ends, to set `success` and the metrics."""
-    look: Look[S, O]
+    look: Look[S, O] = field(default_factory=lambda: Look(size=(600, 400), scene=_draw_nothing))
     baselines: Mapping[str, Callable[[S, O, Floats], None]] = field(default_factory=dict)
     """Scripted players, which write the outputs in a network's place."""
     metrics: Sequence[str] = ()

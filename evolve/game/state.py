@@ -1,6 +1,6 @@
 """A game's state and options, declared as annotated classes and stored as NumPy records."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -53,7 +53,6 @@ class Options(Settings):
     max_ticks: Ticks = 1000
 
 
-@cache
 def state_dtype(state: type[Episode]) -> np.dtype[Any]:
     """The record type that a state class declares. The fields of `Episode` come first."""
     fields = []

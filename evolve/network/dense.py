@@ -1,6 +1,7 @@
 """The fully connected topology that the fixed-network algorithms share."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,7 @@ def dense_edges(inputs: int, hidden: Sequence[int], outputs: int, recurrent: boo
     """How many edges `dense` would make, without making them."""
     sizes = [inputs, *hidden, outputs]
     loops = sum(size * size for size in hidden or [outputs]) if recurrent else 0
-    return loops + sum(a * b for a, b in zip(sizes, sizes[1:], strict=False))
+    return loops + sum(a * b for a, b in pairwise(sizes))
 
 
 def parameter_scales(network: Networks) -> NDArray[np.float32]:

@@ -9,7 +9,7 @@ from pydantic import Field
 from evolve.errors import DamagedError
 from evolve.network.form import NODE, SCALING, SPAN, Networks
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS, Activation, Aggregation
-from evolve.settings import MAX_EDGES, MAX_NODES, Settings
+from evolve.settings import MAX_EDGES, MAX_INPUTS, MAX_NODES, Settings
 
 HEADER = struct.Struct("<4i?")
 Single = Annotated[float, Field(ge=-3e38, le=3e38)]
@@ -25,7 +25,7 @@ class StoredNode(Settings):
 
 
 class StoredNetwork(Settings):
-    inputs: int = Field(ge=1)
+    inputs: int = Field(ge=1, le=MAX_INPUTS)
     scaling: tuple[tuple[Single, Single, Single, Single], ...]
     """Gain, offset, low and high, for each input and then each output."""
     nodes: tuple[StoredNode, ...]

@@ -27,11 +27,12 @@ class Match:
 
     def tick(self, keys: Collection[str]) -> None:
         """Play one tick with these keys held down."""
-        if self.state.done:
+        control = self.arena.game.look.control
+        if self.state.done or control is None:
             return
         answers, seen = {}, self.state.copy()
         for seen.seat in self.seats:
-            answers[int(seen.seat)] = self.arena.game.look.control(seen, self.arena.options, keys)
+            answers[int(seen.seat)] = control(seen, self.arena.options, keys)
         self.replay.advance(int(self.state.tick) + 1, answers)
         if self.rival:
             self.rival.advance(int(self.state.tick))

@@ -23,7 +23,7 @@ class Pedigree(Settings):
     game: str | None = None
     rules: int = 1
     """The game's rules version."""
-    options: dict[str, Any] = {}  # noqa: RUF012
+    options: dict[str, Any] = {}
     names: tuple[str, ...] = ()
     """Of its inputs, and then its outputs."""
     generation: int = 0
@@ -40,7 +40,7 @@ class Pedigree(Settings):
     success_rate: float | None = None
     validation_episodes: int = 0
     solved: bool = False
-    metrics: dict[str, float] = {}  # noqa: RUF012
+    metrics: dict[str, float] = {}
     """Figures from the game's own test."""
 
 
@@ -63,6 +63,14 @@ class Champion:
     def reset(self) -> None:
         """Clear a recurrent network's memory. Call this before each episode."""
         self._brain.reset()
+
+    def to_neat(self) -> tuple[Any, Any]:
+        """A live neat-python genome that computes the same outputs, and a config for it."""
+        from evolve.exchange.graph import from_networks
+        from evolve.exchange.live import to_config, to_genome
+
+        recurrent = from_networks(self.network).recurrent
+        return to_genome(self.network, recurrent), to_config(self.network, recurrent)
 
     @property
     def rank(self) -> tuple[bool, float, float]:

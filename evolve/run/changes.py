@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from evolve.errors import log
 from evolve.run.config import refuse
-from evolve.run.files import log
 from evolve.run.keeper import environment
 from evolve.run.setup import Setup
 from evolve.run.tables import flatten

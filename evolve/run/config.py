@@ -126,11 +126,11 @@ def valid_keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
 def validate(
     model: type[Model], table: Any, problems: list[str], prefix: str = "", others: tuple[str, ...] = ()
 ) -> Model | None:
-    """`table` as a `model`, or None after adding a line to `problems` for each fault. `others` are further valid keys."""
+    """`table` as a `model`, or None after listing each fault in `problems`. `others` are valid keys too."""
     try:
         return model.model_validate(table)
     except ValidationError as failure:
-        keys, found = [*valid_keys(model, prefix), *others], {}
+        keys, found = [*valid_keys(model, prefix), *others], dict[str, str]()
         for error in failure.errors():
             key = prefix + ".".join(str(part) for part in error["loc"] if "[" not in str(part))
             found.setdefault(key.rstrip("."), _describe(key, error, keys))

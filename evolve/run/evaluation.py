@@ -29,6 +29,7 @@ def evaluate(
     episodes: int = 200,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
+    game: str | None = None,
     workers: int | None = None,
 ) -> dict[str, Any]:
     """The figures that `evolve eval --json` prints, for a run, a champion file or a game's pretrained champion.
@@ -42,7 +43,7 @@ def evaluate(
             with open_game(os.fspath(source or ""), settings, Crew(threads)) as arena:
                 return score(arena, player, episodes, seed)
         champion = load(source)
-        with arena_for(champion, settings, Crew(threads)) as arena:
+        with arena_for(champion, settings, Crew(threads), game) as arena:
             return score(arena, player or champion.network, episodes, seed)
 
 

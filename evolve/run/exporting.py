@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from evolve.errors import InputError, suggest
@@ -26,13 +25,22 @@ def _history(source: Source) -> str:
     return text.getvalue()
 
 
-def _champion(source: Source) -> str:
+def _champion(source: Source, kind: str) -> str:
     from evolve.run.players import load
 
-    return load(source).to_json()
+    champion = load(source)
+    if kind == "python":
+        from evolve.exchange.standalone import to_python
+
+        return to_python(champion.network, champion.pedigree.names)
+    if kind == "neat-python":
+        from evolve.exchange.live import to_their_json
+
+        return to_their_json(champion.network, champion.pedigree.model_dump(include={"fitness", "generation"}))
+    return champion.to_json()
 
 
-FORMATS: dict[str, Callable[[Source], str]] = {"csv": _history, "json": _champion}
+FORMATS = ("json", "python", "neat-python", "csv")
 
 
 def export(source: Source, kind: str, output: str | os.PathLike[str]) -> None:
@@ -40,4 +48,4 @@ def export(source: Source, kind: str, output: str | os.PathLike[str]) -> None:
     if kind not in FORMATS:
         raise InputError(f"There is no format called {kind!r}. {suggest(kind, FORMATS)}")
     check_output(Path(output))
-    write_text(Path(output), FORMATS[kind](source))
+    write_text(Path(output), _history(source) if kind == "csv" else _champion(source, kind))

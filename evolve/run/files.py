@@ -1,23 +1,21 @@
 """Reading users' files, and writing ours so that a crash leaves the old or the new, never a mix."""
 
 import json
-import logging
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from evolve.errors import InputError
+from evolve.errors import EvolveError, InputError, log
 
 FORMAT = 1
 """The version of run folders and champion files."""
 MAX_CONFIG_BYTES = 16 * 2**20
 MAX_CHAMPION_BYTES = 128 * 2**20
 PARTIAL = ".partial"
-
-log = logging.getLogger("evolve")
 
 
 def user_folder() -> Path:
@@ -64,6 +62,18 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Turn a full disk or a read-only folder into a message."""
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        raise EvolveError(
+            f"Cannot write to {folder}: {getattr(error, 'strerror', None) or error}. "
+            "Free some space or make it writable. Whatever was saved there is intact, and will resume."
+        ) from None
 
 
 def write_text(path: Path, text: str) -> None:

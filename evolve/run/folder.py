@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
-from evolve.errors import DamagedError, EvolveError, InputError
-from evolve.run.files import log
+from evolve.errors import DamagedError, EvolveError, InputError, log
 from evolve.run.history import Best, Row, in_memory, reading
 from evolve.run.presets import read_config
 
@@ -60,9 +59,9 @@ class Run:
         raise InputError(f"There is no run in {Path(path)}: it has no config.toml.")
 
     @classmethod
-    def find_all(cls, path: str | os.PathLike[str] | None) -> "list[Run]":
+    def find_all(cls, path: str | os.PathLike[str]) -> "list[Run]":
         """The run that `find` gives, or every run in a folder of runs."""
-        inside = [] if path is None or cls(path).exists() else sorted(Path(path).glob("**/config.toml"))
+        inside = [] if cls(path).exists() else sorted(Path(path).glob("**/config.toml"))
         return [cls(config.parent) for config in inside] or [cls.find(path)]
 
     def _last_written(self) -> int:

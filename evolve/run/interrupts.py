@@ -15,7 +15,7 @@ POLL_SECONDS = 0.05
 SIGNALS = ("SIGINT", "SIGBREAK", "SIGTERM", "SIGHUP")
 
 
-class Interrupted(Exception):  # noqa: N818
+class Interrupted(Exception):
     """Abandons the generation in progress."""
 
 
@@ -57,9 +57,9 @@ class Interrupts:
         if self.cause:
             raise Interrupted
 
-    def await_work(self, work: Callable[[], None], slow: Callable[[], None], patience: float = 2.0) -> None:
+    def await_work(self, work: Callable[[], object], slow: Callable[[], None], patience: float = 2.0) -> None:
         """Do work that never calls `check`, such as compiling, on a thread that a stop can leave behind."""
-        outcome: Future[None] = Future()
+        outcome: Future[object] = Future()
 
         def attempt() -> None:
             try:

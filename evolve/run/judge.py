@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from evolve.engine.arena import Arena, Scores, Seeds
 from evolve.network.form import Networks
+from evolve.network.storage import to_bytes
 from evolve.run.champion import Champion, Pedigree
 from evolve.run.config import Config
 from evolve.run.tally import Tally, tally
@@ -101,7 +102,7 @@ class Judge:
         marks: Marks | None = None,
     ) -> tuple[Standing, int]:
         """Validate one network. Return the standing after it, and the steps that it took."""
-        checksum, steps = zlib.crc32(network.parameters, zlib.crc32(network.sources, zlib.crc32(network.nodes))), 0
+        checksum, steps = zlib.crc32(to_bytes(network)), 0
         if checksum == standing.last_tried:
             return standing, 0
         standing = standing._replace(last_tried=checksum)
@@ -113,7 +114,8 @@ class Judge:
         solved = bool(marks.success.all()) if verdict is None else verdict.solved
         if not self._beats(marks, standing, solved):
             return standing, steps
-        training = self.arena.play(network, seeds)
+        known = Scores(marks.fitness[None], np.zeros((1, 1), np.int32), marks.success[None], {})
+        training = known if self.arena.fixed_start else self.arena.play(network, seeds)
         pedigree = Pedigree(
             **self.origin,
             **describe(),
@@ -147,7 +149,7 @@ class Judge:
 
 
 def _mean(marks: Marks) -> float:
-    return sum(marks.fitness.tolist()) / len(marks.fitness)  # type: ignore[no-any-return]
+    return sum(marks.fitness.tolist()) / len(marks.fitness)
 
 
 def _trails(marks: Marks, holder: Marks) -> bool:

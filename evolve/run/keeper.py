@@ -105,4 +105,4 @@ class Keeper:
         count = max(1, min(SWARM, networks.size, SWARM_PARAMETERS * networks.size // len(networks.parameters)))
         chosen = np.arange(count) * networks.size // count
         species = self.manager.algorithm.membership()[chosen]
-        return pack_networks([networks.single(index) for index in chosen]) | {"species": species}
+        return pack_networks([networks.single(index) for index in chosen.tolist()]) | {"species": species}

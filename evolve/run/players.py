@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from evolve.engine.arena import Arena, Crew
-from evolve.errors import InputError, suggest
+from evolve.errors import InputError, log, suggest
 from evolve.run.champion import Champion
 from evolve.run.config import refuse
-from evolve.run.files import log
 from evolve.run.folder import HOME, Run
-from evolve.run.games import installed_games
+from evolve.run.games import installed_games, is_own_game
 from evolve.run.presets import preset_names, preset_summary, pretrained
-from evolve.run.setup import check_shape, compose, open_setup, target_layers
-from evolve.run.tables import flatten
+from evolve.run.setup import check_shape, fitted_setup, target_layers
+from evolve.run.tables import Table, flatten
 
 
 def find_run(source: str | os.PathLike[str] | None) -> Run | None:
@@ -31,6 +30,8 @@ def load(source: str | os.PathLike[str] | None = None) -> Champion:
     if run := find_run(source):
         return run.champion()
     name = os.fspath(source or "")
+    if is_own_game(name):
+        raise InputError(f"{name} is a game with no champion. Name a run, or make one with: evolve train {name}")
     if Path(name).is_file():
         return Champion.load(Path(name))
     if name not in (known := {*preset_names(), *installed_games()}):
@@ -42,22 +43,33 @@ def load(source: str | os.PathLike[str] | None = None) -> Champion:
 
 def open_game(target: str, settings: Mapping[str, Any] | None = None, crew: Crew | None = None) -> Arena:
     """A game, preset or config, to play rather than to train on."""
-    return open_setup(compose(target_layers(target), _only_options(settings), None, None), crew or Crew()).arena
+    return fitted_setup(target_layers(target), _only_options(settings), crew or Crew()).arena
 
 
-def arena_for(champion: Champion, settings: Mapping[str, Any] | None = None, crew: Crew | None = None) -> Arena:
-    """The game that a champion was made for, with its options changed by `settings`."""
+def arena_for(
+    champion: Champion, settings: Mapping[str, Any] | None = None, crew: Crew | None = None, game: str | None = None
+) -> Arena:
+    """The game that a champion was made for, or else `game`, with its options changed by `settings`."""
     pedigree = champion.pedigree
-    if pedigree.game is None:
+    if pedigree.game is None and game is None:
         raise InputError("This champion names no game. Give one with --game.")
-    table = compose([{"game": pedigree.game, "options": pedigree.options}], _only_options(settings), None, None)
-    arena = open_setup(table, crew or Crew()).arena
+    layers: list[Table] = [{"game": pedigree.game, "options": pedigree.options}]
+    if game is not None:  # a file that has moved keeps its options, and any other game brings its own
+        layers = target_layers(game) + (layers if is_own_game(game) else [])
+    arena = fitted_setup(layers, _only_options(settings), crew or Crew(), outputs=champion.network.outputs).arena
     check_shape(champion.network, arena)
     if arena.version != pedigree.rules:
         log.warning(
             "This champion learned version %d of the rules, and plays version %d.", pedigree.rules, arena.version
         )
     return arena
+
+
+def open_run_game(run: Run, game: str | None = None) -> Arena:
+    """The game of a run that may have no champion yet."""
+    if not run.config_file.exists():
+        return arena_for(run.champion(), game=game)
+    return fitted_setup(target_layers(str(run.config_file), game), {}, Crew()).arena
 
 
 def _only_options(settings: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -78,6 +90,7 @@ def catalogue() -> list[dict[str, Any]]:
     for name in sorted({*preset_names(), *installed_games()}):
         arena = open_game(name)
         sizes = {"inputs": len(arena.inputs), "outputs": len(arena.outputs), "baselines": list(arena.baselines)}
+        sizes |= {"seats": arena.seats, "version": arena.version}
         summary = arena.summary if name == arena.name else preset_summary(name)
         entries.append(
             {"name": name, "game": arena.name, "summary": summary, "pretrained": pretrained(name).exists(), **sizes}

@@ -8,6 +8,7 @@ from typing import Any
 from evolve.errors import InputError
 from evolve.run.files import read_text, refuse_newer
 
+PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 PRESETS = Path(str(files("evolve_configs")))
 
 
@@ -26,7 +27,17 @@ def read_config(path: Path) -> dict[str, Any]:
     except RecursionError:
         raise InputError(f"{path} is nested too deeply to be a config.") from None
     refuse_newer(path, table.get("format"))
+    if isinstance(options := table.get("options"), dict):
+        table["options"] = {key: _beside(path, value) for key, value in options.items()}
     return table
+
+
+def _beside(config: Path, value: Any) -> Any:
+    """The path of a picture counts from the config that names it."""
+    if isinstance(value, list):
+        return [_beside(config, item) for item in value]
+    picture = isinstance(value, str) and value.lower().endswith(PICTURE_ENDINGS)
+    return str(config.absolute().parent / Path(value).expanduser()) if picture else value
 
 
 def preset_chain(name: str) -> list[dict[str, Any]]:

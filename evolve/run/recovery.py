@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from evolve.errors import DamagedError
+from evolve.errors import DamagedError, log
 from evolve.network.form import SCALING, Networks, join
 from evolve.run.champion import Champion, Pedigree
 from evolve.run.changes import Changes, find_changes
-from evolve.run.files import PARTIAL, log, set_aside
+from evolve.run.files import PARTIAL, set_aside
 from evolve.run.folder import Run
 from evolve.run.history import reading
 from evolve.run.judge import Marks, Standing
@@ -117,7 +117,7 @@ def _scored_otherwise(champion: Champion, manager: Manager) -> bool:
 
 
 def _fresh(setup: Setup, start: Networks | None) -> Manager:
-    algorithm = setup.algorithm(None if start is None else start.scaling)
+    algorithm = setup.algorithm(setup.first_scaling() if start is None else start.scaling)
     algorithm.begin(start)
     manager = Manager(setup, algorithm, Counters(), Standing())
     if start is not None:

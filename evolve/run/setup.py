@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 from evolve.algorithms import ALGORITHMS
 from evolve.algorithms.base import Algorithm, Problem
 from evolve.engine.arena import Arena, Crew
-from evolve.errors import InputError, suggest
+from evolve.errors import InputError, log, suggest
 from evolve.network.form import Networks, Records
 from evolve.run.config import Config, FullConfig, refuse, valid_keys, validate
-from evolve.run.files import log
-from evolve.run.games import find_game, installed_games
+from evolve.run.games import find_game, installed_games, is_own_game, named_by_user
 from evolve.run.presets import preset_chain, preset_names, read_config
 from evolve.run.tables import Table, flatten, merge
-from evolve.settings import MAX_GENERATION_EPISODES
+from evolve.settings import MAX_GENERATION_EPISODES, MAX_INPUTS
 
 LAYERED_ONLY = ("network.hidden", "network.activation", "network.output_activation")
 
@@ -26,11 +25,16 @@ class Setup(NamedTuple):
     config: Config
     arena: Arena
 
+    def first_scaling(self) -> Records:
+        """The scaling of a run that starts from nothing. This may play the game."""
+        config = self.config
+        natural = ALGORITHMS[config.algorithm].output_range(config.network, config.breeding)
+        return self.arena.calibrated(self.arena.scaling(natural)) if natural else self.arena.scaling(None)
+
     def algorithm(self, scaling: Records | None = None, population: int | None = None) -> Algorithm:
-        """A breeder that has not begun. A run that starts from a network keeps that network's `scaling`."""
+        """A breeder that has not begun. With no `scaling`, it is only good for checks."""
         config, kind = self.config, ALGORITHMS[self.config.algorithm]
-        if scaling is None:
-            scaling = self.arena.scaling(kind.output_range(config.network, config.breeding))
+        scaling = self.arena.scaling(None) if scaling is None else scaling
         shape = population or config.population, len(self.arena.inputs), scaling
         return kind(Problem(config.seed, *shape, config.network, self.arena.crew.threads), config.breeding)
 
@@ -39,6 +43,10 @@ class Setup(NamedTuple):
         config, problems = self.config, []
         if config.population * config.episodes > MAX_GENERATION_EPISODES:
             problems.append(f"episodes: population x episodes may be at most {MAX_GENERATION_EPISODES:,}.")
+        if not 1 <= len(self.arena.inputs) <= MAX_INPUTS or not self.arena.outputs:
+            raise InputError(
+                f"A game needs an output, and from 1 to {MAX_INPUTS:,} inputs, not {len(self.arena.inputs):,}."
+            )
         if start is not None:
             check_shape(start, self.arena)
         refuse(problems + self.algorithm(None if start is None else start.scaling).objections(start))
@@ -53,17 +61,25 @@ def check_shape(network: Networks, arena: Arena) -> None:
         )
 
 
-def target_layers(target: str) -> list[Table]:
-    """The tables that a target stands for, lowest first. The first one names the game itself."""
-    own: Table = {"game": target}
+def target_layers(target: str, game: str | None = None, remember: bool = False) -> list[Table]:
+    """The tables that a target stands for, lowest first. The first one names the game itself.
+
+    `game` takes the place of the one that a config names. With `remember`, runs may use that game's code from now on.
+    """
+    own, folder = {"game": target}, Path()
     if target.lower().endswith(".toml"):
-        own = read_config(Path(target))
-        if not isinstance(own.get("game"), str):
+        own, folder = read_config(Path(target)), Path(target).parent
+        if not isinstance(own.get("game", game), str):
             raise InputError(f'{target} must name its game, as in: game = "survive-line"')
-    elif target not in (known := {*preset_names(), *installed_games()}):
+    elif target not in (known := {*preset_names(), *installed_games()}) and not is_own_game(target):
         hint = f"To go on with a run, use: evolve resume {target}" if Path(target).is_dir() else suggest(target, known)
         raise InputError(f"There is no game or preset called {target!r}. {hint}")
-    return [*preset_chain(own["game"]), own]
+    if game is not None:
+        own["game"] = named_by_user(game, remember=remember)
+    elif "format" not in own:  # a run's config may be someone else's, so naming it is not naming its code
+        own["game"] = named_by_user(own["game"], folder, remember)
+    below = preset_chain(own["game"]) or [{"game": own["game"], **find_game(own["game"]).defaults}]
+    return [*below, own]
 
 
 def compose(
@@ -77,7 +93,6 @@ def compose(
     for layer in [*layers, {"stop": limits} if limits else {}]:
         for part in _variants(layer, algorithm):
             table = merge(table | {"stop": {}} if "stop" in part else table, part)
-    _note_idle(changed, str(algorithm))
     return merge(table | {"game": layers[0].get("game", "")}, changed)
 
 
@@ -89,9 +104,9 @@ def _variants(layer: Table, algorithm: object) -> list[Table]:
     return [{key: value for key, value in layer.items() if key != "when"}, when.get(str(algorithm), {})]
 
 
-def _note_idle(changes: Table, algorithm: str) -> None:
+def note_idle(changes: Mapping[str, Any] | None, algorithm: str) -> None:
     """Say which of these settings the chosen algorithm does not read."""
-    for key in flatten(changes):
+    for key in flatten(changes or {}):
         if key.partition(".")[0] in set(ALGORITHMS) - {algorithm} or (algorithm == "neat" and key in LAYERED_ONLY):
             log.warning("%s has no effect with the %s algorithm.", key, algorithm)
 
@@ -110,3 +125,19 @@ def open_setup(table: Table, crew: Crew) -> Setup:
     if arena.fixed_start:
         settled |= {"episodes": 1, "validation_episodes": 1}
     return Setup(config.model_copy(update=settled), arena)
+
+
+def fitted_setup(
+    layers: list[Table],
+    changes: Mapping[str, Any],
+    crew: Crew,
+    generations: int | None = None,
+    time: str | float | None = None,
+    outputs: int | None = None,
+) -> Setup:
+    """Compose and open. For networks with one output, a game that offers it makes its two-way choice from that one."""
+    table = compose(layers, changes, generations, time)
+    setup = open_setup(table, crew)
+    if (outputs, len(setup.arena.outputs)) == (1, 2) and "one_output" in setup.config.options:
+        return open_setup(merge(table, {"options.one_output": True}), crew)
+    return setup

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.errors import DamagedError
+from evolve.errors import DamagedError, log
 from evolve.network.form import Networks
 from evolve.network.storage import from_bytes, to_bytes
-from evolve.run.files import FORMAT, log, refuse_newer, replacing
+from evolve.run.files import FORMAT, refuse_newer, replacing
 
 KEPT_SNAPSHOTS = 3
 

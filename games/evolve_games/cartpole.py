@@ -30,6 +30,8 @@ LEFT, RIGHT = range(2)
 
 class CartPoleOptions(Options):
     max_ticks: Ticks = 500
+    one_output: bool = False
+    """Push right if a single output is over 0.5, as many neat-python configs expect."""
 
 
 class CartPole(Episode):
@@ -58,7 +60,7 @@ def fallen(state: CartPole) -> bool:
 
 @rule
 def step(state: CartPole, options: CartPoleOptions, outputs: Floats) -> float:
-    state.force = FORCE if outputs[RIGHT] > outputs[LEFT] else -FORCE
+    state.force = FORCE if outputs[len(outputs) - 1] > (F(0.5) if options.one_output else outputs[LEFT]) else -FORCE
     upright, lean = cos(state.angle), sin(state.angle)
     shove = (state.force + POLE_MASS * HALF_LENGTH * state.spin * state.spin * lean) / TOTAL_MASS
     inertia = HALF_LENGTH * (F(4 / 3) - POLE_MASS / TOTAL_MASS * upright * upright)
@@ -78,7 +80,7 @@ def finish(state: CartPole, options: CartPoleOptions) -> None:
 
 @rule
 def follow_lean(state: CartPole, options: CartPoleOptions, outputs: Floats) -> None:
-    choose(outputs, 2, RIGHT if state.angle > 0 else LEFT)
+    choose(outputs, len(outputs), (RIGHT if state.angle > 0 else LEFT) - options.one_output)
 
 
 GAME = Game(
@@ -87,7 +89,7 @@ GAME = Game(
     state=CartPole,
     options=CartPoleOptions,
     inputs=[Port("x", -2.4, 2.4), "speed", Port("angle", -0.21, 0.21), "spin"],
-    outputs=["left", "right"],
+    outputs=lambda options: [Port("right", 0, 1)] if options.one_output else ["left", "right"],
     reset=reset,
     observe=observe,
     step=step,
@@ -103,7 +105,9 @@ GAME = Game(
         boxes=lambda state, options: [carts.cart_box(state.x)],
         focus=lambda state, options: carts.tip(state.x, (state.angle, 1.0)),
         pace=lambda state, options: 50,
-        control=lambda state, options, keys: one_hot(2, steer(keys) > 0 if steer(keys) else state.tick % 2),
+        control=lambda state, options, keys: one_hot(2, steer(keys) > 0 if steer(keys) else state.tick % 2)[
+            options.one_output :
+        ],
         keys="Left and right push the cart",
     ),
 )

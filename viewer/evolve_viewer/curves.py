@@ -85,7 +85,7 @@ def group_by_settings(runs: Sequence[Curves]) -> dict[str, list[Curves]]:
 
 
 def band(members: Sequence[Curves], name: str) -> tuple[Series, Series]:
-    """A common x, and the lower quartile, median and upper quartile there. A run that has ended keeps its last value."""
+    """A common x, and the three quartiles there. A run that has ended keeps its last value."""
     x = max((curves.x for curves in members), key=lambda values: values[-1])
     values = [np.interp(x, curves.x, curves.series[name]) for curves in members]
     return x, np.percentile(values, [25, 50, 75], axis=0)

@@ -56,7 +56,7 @@ def lay_out(network: Networks) -> Graph:
         )
         for edge in np.argsort(np.abs(weights))[-DRAWN_EDGES:]
     ]
-    return Graph(points, crowding, edges, np.bincount(sources, np.abs(weights), inputs)[:inputs])
+    return Graph(points, crowding, edges, np.bincount(sources, np.abs(weights), inputs)[:inputs].astype(np.float64))
 
 
 def _path(start: NDArray[np.float64], end: NDArray[np.float64], delayed: bool) -> NDArray[np.float64]:
@@ -64,12 +64,12 @@ def _path(start: NDArray[np.float64], end: NDArray[np.float64], delayed: bool) -
     reach = np.array([0.07, -0.16]) if delayed else np.array([(end[0] - start[0]) / 2, 0])
     controls = np.array([start, start + reach, end + reach * (-1, 1), end])
     t = np.linspace(0, 1, 21)[:, None]
-    return np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]) @ controls  # type: ignore[no-any-return]
+    return np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]) @ controls
 
 
 def labelled_inputs(graph: Graph, lines: float) -> list[int]:
     """The inputs to name when there is height for only this many lines of text: the most influential that fit."""
-    count, chosen = len(graph.influence), []
+    count, chosen = len(graph.influence), list[int]()
     for index in np.argsort(-graph.influence, kind="stable").tolist():
         if all(abs(index - other) >= count / lines for other in chosen):
             chosen.append(index)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from importlib.util import find_spec
 from itertools import pairwise, product
 from pathlib import Path
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pygame
@@ -52,6 +52,8 @@ def _disc(radius: int, colour: Colour, outline: int, shift: tuple[int, int]) -> 
 
 class Pen:
     """Draws on `surface`, with every length multiplied by `scale`."""
+
+    _last_image: ClassVar[list[Any]] = [None, None]  # a game usually shows the same one on many frames
 
     def __init__(self, surface: pygame.Surface, scale: float = 1.0) -> None:
         self.surface, self.scale = surface, scale
@@ -123,6 +125,12 @@ class Pen:
         discs = [_disc(round(radius * OVERSAMPLING), colour, 0, shift) for shift in SHIFTS]
         chosen = map(discs.__getitem__, (part[0] * OVERSAMPLING + part[1]).tolist())
         self.surface.blits(zip(chosen, (whole.T - discs[0].get_width() // 2).tolist(), strict=True), False)  # type: ignore[arg-type]
+
+    def image(self, pixels: NDArray[np.uint8]) -> None:
+        if self._last_image[0] is not pixels or self._last_image[1].get_size() != self.surface.get_size():
+            source = pygame.image.frombytes(pixels[:, :, :3].tobytes(), pixels.shape[1::-1], "RGB")
+            self._last_image[:] = pixels, pygame.transform.smoothscale(source, self.surface.get_size())
+        self.surface.blit(self._last_image[1], (0, 0))
 
     def text(
         self,

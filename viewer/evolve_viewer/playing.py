@@ -92,7 +92,7 @@ def make_screen(game: str, partner: str | None, settings: Mapping[str, Any]) -> 
                 raise InputError(f"{partner} plays {theirs.name}, not {arena.name}.")
             arena = theirs
         check_shape(network, arena)
-    if not isinstance(arena, CompiledArena):
+    if not isinstance(arena, CompiledArena) or arena.game.look.control is None:
         raise InputError(f"{game} says nothing of its keys, so it cannot be played by hand.")
     return PlayScreen(arena, network)
 

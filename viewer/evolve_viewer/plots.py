@@ -13,9 +13,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from evolve.errors import EvolveError
+from evolve.errors import EvolveError, log
 from evolve.game.canvas import Colour
-from evolve.run.files import log, replacing
+from evolve.run.files import replacing
 from evolve.run.folder import Run, check_output
 from evolve_viewer import theme
 from evolve_viewer.curves import Curves, band, group_by_settings, read_curves, species_sizes
@@ -59,7 +59,8 @@ def plot(runs: Sequence[str | os.PathLike[str]], output: Path | None, axis: str)
     """Plot runs into `output`, or in a window. With neither a file nor a display, a PNG goes beside the run."""
     if output:
         check_output(output, ENDINGS)
-    histories = [read_curves(run, axis) for path in runs or [None] for run in Run.find_all(path)]
+    found = [run for path in runs for run in Run.find_all(path)] or [Run.find()]
+    histories = [read_curves(run, axis) for run in found]
     with matplotlib.rc_context(STYLE):
         figure = _window() if output is None else None
         windowed, figure = figure is not None, figure or Figure(SIZE, layout="constrained")
@@ -160,7 +161,12 @@ def _draw_network(axes: Axes, run: Run) -> None:
             LineCollection([edge.path for edge in graph.edges], colors=colours, linewidths=widths, linestyles=dashes)
         )
         axes.scatter(
-            *graph.points.T, s=np.clip(170 / graph.crowding, 2, 9) ** 2, color=ink(theme.TEXT), linewidths=0, zorder=3
+            graph.points[:, 0],
+            graph.points[:, 1],
+            s=np.clip(170 / graph.crowding, 2, 9) ** 2,
+            color=ink(theme.TEXT),
+            linewidths=0,
+            zorder=3,
         )
         names, muted = champion.pedigree.names, {"va": "center", "size": 8, "color": ink(theme.MUTED), "clip_on": True}
         for index in labelled_inputs(graph, 26) if names else ():

@@ -23,7 +23,7 @@ def write_movie(path: Path, frames: Iterator[Image.Image]) -> int:
 def _write_gif(file: BinaryIO, frames: Iterator[Image.Image]) -> int:
     """Each frame stores only the pixels that changed, with a palette of its own."""
     count, last = 0, None
-    for count, frame in enumerate(frames, 1):  # noqa: B007
+    for frame in frames:
         changed = frame.point(lambda _: 255) if last is None else ImageChops.difference(frame, last)
         box = changed.getbbox() or (0, 0, 1, 1)
         patch = frame.crop(box).quantize(255, Image.Quantize.MAXCOVERAGE if last is None else Image.Quantize.FASTOCTREE)
@@ -33,7 +33,7 @@ def _write_gif(file: BinaryIO, frames: Iterator[Image.Image]) -> int:
             file.writelines(GifImagePlugin.getheader(patch.copy(), info={"loop": 0})[0])
         options = {"duration": 1000 // RATE, "transparency": 255, "disposal": 1, "include_color_table": True}
         file.writelines(GifImagePlugin.getdata(patch, box[:2], **options))
-        last = frame
+        count, last = count + 1, frame
     file.write(b";")
     return count
 

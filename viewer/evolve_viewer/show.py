@@ -24,7 +24,9 @@ CHAPTERS, CHAPTER_SECONDS = 6, 3.5
 class Show:
     """`follow` shows the champion, `pinned` one generation's best, and `story` the milestones in turn."""
 
-    def __init__(self, feed: Feed, mode: Mode, generation: int = 0, seed: int | None = None) -> None:
+    def __init__(
+        self, feed: Feed, mode: Mode, generation: int = 0, seed: int | None = None, game: str | None = None
+    ) -> None:
         self.feed, self.mode, self.paused, self.speed, self.with_swarm = feed, mode, False, 1.0, False
         self.seed = None if seed is None else int(evaluation_seeds(seed, 1)[0])
         """An unseen course, or None for those that the network was trained on."""
@@ -32,6 +34,7 @@ class Show:
         self.ghosts: tuple[Swarm, Replay] | None = None
         self.finished: list[dict[str, Any]] = []
         self.course, self.chapter, self._wanted = 0, 0, generation
+        self._game = game
         self._arenas: dict[str, Arena] = {}
         self._begin_when_ready()
 
@@ -45,7 +48,7 @@ class Show:
             return
         key, pedigree = json.dumps(take.pedigree.options), take.pedigree
         if key not in self._arenas:
-            self._arenas[key] = arena_for(take)
+            self._arenas[key] = arena_for(take, game=self._game)
         self.take, self.arena, self.course = take, self._arenas[key], course % max(1, len(pedigree.seeds))
         trained = self.seed is None and pedigree.seeds
         self.episode_seed = pedigree.seeds[self.course] if trained else self.seed or int(evaluation_seeds(0, 1)[0])

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pygame
+from numpy.typing import NDArray
 
 from evolve.engine.arena import Query
 from evolve.game import Box, Colour, Look, Options, blend, colours
@@ -71,3 +73,10 @@ class Stage:
             colour = theme.nearness_colour(round(float(nearness) * 16) / 16)
             canvas.line([start, end], colour, width)
             canvas.circle(end, 1.8 * width, colour)
+
+
+def picture(look: Look[Any, Any], options: Options, state: Any) -> NDArray[np.uint8]:
+    """One state at the game's own size, as an RGB array shaped [row, column, 3]."""
+    surface = pygame.Surface(look.size)
+    Stage(look, options, Overlays()).draw(Pen(surface), Box(0, 0, *look.size), state)
+    return pygame.surfarray.array3d(surface).swapaxes(0, 1).astype(np.uint8, order="C")

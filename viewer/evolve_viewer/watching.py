@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import pygame
 from PIL import Image
 
+from evolve.engine.hosted.functions import FunctionArena
 from evolve.errors import InputError
 from evolve.run.folder import check_output
-from evolve.run.players import find_run, load
+from evolve.run.players import arena_for, find_run, load, open_run_game
 from evolve_viewer.feed import Feed, RunFeed
 from evolve_viewer.recording import ENDINGS, RATE, write_movie
 from evolve_viewer.show import Mode, Show
@@ -31,6 +32,7 @@ class Choices(NamedTuple):
     swarm: bool = False
     story: bool = False
     size: str | None = None
+    game: str | None = None
 
 
 def make_screen(source: Source, choices: Choices, interactive: bool = True) -> WatchScreen:
@@ -44,7 +46,7 @@ def make_screen(source: Source, choices: Choices, interactive: bool = True) -> W
             f"There is no generation {choices.generation}: this run has {feed.summary['generations']}, from 0."
         )
     mode: Mode = "story" if choices.story and run else "follow" if choices.generation is None else "pinned"
-    show = Show(feed, mode, choices.generation or 0, choices.seed)
+    show = Show(feed, mode, choices.generation or 0, choices.seed, choices.game)
     show.with_swarm = choices.swarm
     title = Path(feed.summary["game"] if run else show.arena.name).name
     return WatchScreen(show, title, Overlays(vision=choices.vision), interactive)
@@ -52,6 +54,11 @@ def make_screen(source: Source, choices: Choices, interactive: bool = True) -> W
 
 def watch(source: Source, choices: Choices) -> dict[str, Any]:
     """Open the window until it is closed, and return the episodes that were seen to their end."""
+    run = find_run(source)
+    arena = open_run_game(run, choices.game) if run else arena_for(load(source), game=choices.game)
+    if isinstance(arena, FunctionArena):
+        arena.show(load(source).network)
+        return {"episodes": []}
     size, screen = parse_size(choices.size, WINDOW_SIZE), make_screen(source, choices)
     require_display("To watch without one, add --record FILE.gif.")
     screen.show.feed.follow()

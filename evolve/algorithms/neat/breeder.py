@@ -21,7 +21,7 @@ from evolve.settings import MAX_EDGES, MAX_NODES, MAX_POPULATION_GENES
 
 THRESHOLD_STEP, THRESHOLD_LIMIT = 1.1, 1e3
 SPECIES_HEADROOM = 1.5  # no species is founded beyond this many times the target
-GENOMES_PER_SPECIES = 8  # a small population aims at fewer species, so that each has room to search
+GENOMES_PER_SPECIES = 12  # a small population aims at fewer species, so that each has room to search
 
 
 @kernel
@@ -71,6 +71,12 @@ class Neat(Algorithm):
     def records(self) -> Records:
         return settings_record(self.settings, self.problem)
 
+    @cached_property
+    def free_genes(self) -> int:
+        problem = self.problem
+        links = first_links(self.settings, problem.inputs, problem.outputs, problem.network.recurrent)[1]
+        return problem.outputs + self.settings.start_hidden + links + self.settings.free_genes
+
     def objections(self, start: Networks | None) -> list[str]:
         problem = self.problem
         offered, links = first_links(self.settings, problem.inputs, problem.outputs, problem.network.recurrent)
@@ -110,18 +116,19 @@ class Neat(Algorithm):
     def _breed(self, fitness: Fitness) -> None:
         parents, table, count = self.genomes, self.table, self.problem.population
         merit = np.empty(len(fitness))
-        penalise(parents.spans, fitness, self.settings.parsimony, merit)
+        penalise(parents.spans, fitness, self.settings.parsimony, self.free_genes, merit)
+        ranked = np.argsort(merit, kind="stable")[::-1].copy()  # children win ties, which explores plateaus
         plan = Plan(
             np.zeros(len(table), BROOD), np.empty(count, np.int64), np.empty(count, BIRTH), np.empty(count, GENOME)
         )
-        assess(parents.spans, fitness, np.argsort(-merit, kind="stable"), table, plan, self.records)
+        assess(parents.spans, fitness, ranked, table, plan, self.records)
         order, streams = np.argsort(-table["fitness"], kind="stable"), np.array([(self.key("pair"),)], STREAM)
         nodes, links = arrange(parents.spans, table, order, plan, self.records, self.generation, streams)
         if not nodes:  # every species has stagnated
             self._settle(first_generation(self.settings, self.records, count, self.key("start")))
             return
         leaders = np.where(plan.broods["children"], plan.members[plan.broods["first"]], -1)
-        self._adopt(self._children(plan.births, plan.spans, nodes, links, leaders), np.count_nonzero(leaders >= 0))
+        self._adopt(self._children(plan.births, plan.spans, nodes, links, leaders), int(np.count_nonzero(leaders >= 0)))
 
     def _children(
         self, births: Records, spans: Records, nodes: int, links: int, leaders: Indices | None = None

@@ -35,8 +35,8 @@ class Plan(NamedTuple):
 
 
 @kernel
-def penalise(spans: Records, fitness: Fitness, parsimony: float, merit: Fitness) -> None:
-    """Write each genome's fitness less the cost of its genes. Among equals, the smaller genome always wins."""
+def penalise(spans: Records, fitness: Fitness, parsimony: float, free: int, merit: Fitness) -> None:
+    """Write each genome's fitness less the cost of its genes beyond the first `free`."""
     count, mean, squares = 0, 0.0, 0.0
     for value in fitness:
         if value > -np.inf:
@@ -45,7 +45,7 @@ def penalise(spans: Records, fitness: Fitness, parsimony: float, merit: Fitness)
             mean, squares = mean + change / count, squares + change * change * (count - 1) / count
     cost = parsimony * max(np.sqrt(squares / max(1, count)), 1e-9 * (1 + abs(mean)))
     for genome in range(len(fitness)):
-        merit[genome] = fitness[genome] - cost * (spans[genome].nodes + spans[genome].links)
+        merit[genome] = fitness[genome] - cost * max(0, spans[genome].nodes + spans[genome].links - free)
 
 
 @kernel

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from evolve.algorithms.base import Problem
 from evolve.network.form import Records
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS, Activation, Aggregation
-from evolve.settings import MAX_NODES, MAX_POPULATION, Probability, Settings
+from evolve.settings import MAX_EDGES, MAX_NODES, MAX_POPULATION, Probability, Settings
 
 Measure = Literal["max", "mean", "min", "median", "median2"]
 MEASURES = get_args(Measure)
@@ -25,11 +25,11 @@ class Number(Settings):
     """The standard deviation of a fresh value."""
     uniform: bool = False
     """Draw fresh values evenly from within two `stdev` of the mean, not from a normal distribution."""
-    rate: Probability = 0.6
+    rate: Probability = 0.25
     """The chance of a perturbation."""
-    power: float = Field(0.4, ge=0, le=MAX_VALUE)
+    power: float = Field(0.8, ge=0, le=MAX_VALUE)
     """The standard deviation of a perturbation."""
-    replace_rate: Probability = 0.02
+    replace_rate: Probability = 0.05
     """The chance of a fresh value."""
     low: float = Field(-30.0, ge=-MAX_VALUE, le=MAX_VALUE)
     """The least value."""
@@ -57,13 +57,13 @@ class NeatSettings(Settings):
     max_hidden: int = Field(128, ge=0, le=MAX_NODES)
     """No genome grows more hidden nodes than this."""
 
-    add_node: Probability = 0.1
+    add_node: Probability = 0.07
     """The chance that a child splits a link with a new node."""
-    delete_node: Probability = 0.03
+    delete_node: Probability = 0.015
     """The chance that a child loses a hidden node."""
-    add_link: Probability = 0.4
+    add_link: Probability = 0.55
     """The chance that a child gains a link."""
-    delete_link: Probability = 0.1
+    delete_link: Probability = 0.06
     """The chance that a child loses a link."""
     single_change: bool = False
     """Allow a child only one of those four changes."""
@@ -77,19 +77,19 @@ class NeatSettings(Settings):
     """Which links of a recurrent network read the last tick: those made as loops, or as in neat-python all that do
     not start at an input."""
 
-    weight: Number = Number()
+    weight: Number = Number(stdev=2.0)
     """Link weights."""
-    bias: Number = Number(stdev=0.5, rate=0.4, power=0.2)
+    bias: Number = Number(stdev=0.2, rate=0.4, power=0.07, replace_rate=0.01)
     """Node biases."""
     response: Number = Number(mean=1.0, stdev=0.0, rate=0.0, power=0.0, replace_rate=0.0)
     """The factor on a node's aggregate."""
     spread: float = Field(3.0, ge=1, le=1000)
     """Each child's perturbations are up to this many times larger or smaller."""
-    activation: Activation | Literal["random"] = "tanh"
+    activation: Activation | Literal["random"] = "relu"
     """The activation of a new hidden node. `random` draws from `activations`."""
     output_activation: Activation | Literal["auto", "same"] = "auto"
-    """The activation of the outputs. `auto` is as in `[network]`. With `same` they start and mutate as hidden nodes do."""
-    activations: tuple[Activation, ...] = Field(("tanh",), min_length=1, max_length=MAX_OPTIONS)
+    """The activation of the outputs. `auto` is as in `[network]`; with `same` it is as for hidden nodes."""
+    activations: tuple[Activation, ...] = Field(("relu",), min_length=1, max_length=MAX_OPTIONS)
     """What an activation can mutate to."""
     activation_rate: Probability = 0.0
     """The chance of that, for each node."""
@@ -101,43 +101,45 @@ class NeatSettings(Settings):
     """The chance of that, for each node."""
     start_enabled: Probability = 1.0
     """The chance that a new link is enabled."""
-    enable_rate: Probability = 0.02
+    enable_rate: Probability = 0.1
     """The chance that a disabled link is enabled."""
     disable_rate: Probability = 0.002
     """The chance that an enabled link is disabled."""
     map_outputs: bool = True
     """Scale inputs and outputs to the game's ranges. Without it, outputs are only clamped."""
 
-    crossover: Probability = 0.5
+    crossover: Probability = 0.45
     """The chance that a child has two parents."""
     keep_disabled: Probability = 0.0
     """The chance that a link is disabled outright when either parent has it disabled."""
-    survival: Probability = 0.2
+    survival: Probability = 0.13
     """The share of each species that breeds."""
     min_parents: int = Field(1, ge=1, le=MAX_POPULATION)
     """At least this many of a species breed, if it has them."""
     elitism: int = Field(1, ge=0, le=MAX_POPULATION)
     """How many of each species go on unchanged."""
-    min_species_size: int = Field(2, ge=0, le=MAX_POPULATION)
+    min_species_size: int = Field(5, ge=0, le=MAX_POPULATION)
     """The least offspring of a species, while the population has room."""
     sharing: Literal["rank", "fitness"] = "rank"
     """A species' offspring follow its members' mean rank, or as in neat-python their mean fitness."""
     parsimony: float = Field(0.002, ge=0, le=1)
-    """Against bloat: each gene costs this many standard deviations of the generation's fitness."""
+    """Against bloat: each gene beyond the free ones costs this many standard deviations of a generation's fitness."""
+    free_genes: int = Field(40, ge=0, le=MAX_EDGES)
+    """How many genes a genome may gain over a first one at no cost, so that new structure can take hold."""
 
-    species: int = Field(8, ge=0, le=1000)
+    species: int = Field(10, ge=0, le=1000)
     """The threshold adapts to reach this many species. With 0 it stays fixed."""
-    threshold: float = Field(1.0, ge=0)
+    threshold: float = Field(1.2, ge=0)
     """Genomes that are nearer than this belong together."""
     disjoint_cost: float = Field(1.0, ge=0)
     """The distance that an unshared gene adds."""
-    difference_cost: float = Field(0.5, ge=0)
+    difference_cost: float = Field(0.07, ge=0)
     """The distance that a unit of difference in a shared gene adds."""
-    stagnation: int = Field(20, ge=0, le=2**62)
+    stagnation: int = Field(30, ge=0, le=2**62)
     """A species ends after this many generations with no new record."""
     species_fitness: Measure = "max"
     """The figure that sets a species' record."""
-    protected_species: int = Field(2, ge=0, le=MAX_POPULATION)
+    protected_species: int = Field(1, ge=0, le=MAX_POPULATION)
     """This many of the best species never end by stagnation."""
 
 

@@ -53,7 +53,7 @@ class SurviveOptions(Options):
     centre_bonus: float = Field(0.0, ge=0, le=1000)
     """Extra fitness for each tick within a quarter of the way from the corridor's centre to a wall."""
     vision: Literal["rows", "point", "vote"] = "rows"
-    """`rows`: every line, and x. `point`: left distance, x, right distance. `vote`: those three for each pair of lines."""
+    """`rows`: every line, and x. `point`: left distance, x, right distance. `vote`: those, line by line."""
     look_ahead: int = Field(20, ge=0, le=500)
     """How far past the ball's top the lines reach."""
     origins: int = Field(1, ge=1, le=2 * RADIUS)

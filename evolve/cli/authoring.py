@@ -1,0 +1,48 @@
+"""`new` and `check`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evolve.cli.arguments import Json, Sets, parse_sets
+from evolve.cli.output import as_argument, report, table
+from evolve.errors import InputError
+from evolve.run.presets import PRESETS
+from evolve.wording import amount
+
+
+def new(
+    name: Annotated[str, Argument(metavar="NAME", help="The game's name. Its file is NAME.py.")],
+    gym: Annotated[bool, Option("--gym", help="Write a Gymnasium environment, not a compiled game.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Write a small working game, to make your own from."""
+    path = Path(f"{name.removesuffix('.py')}.py")
+    if not re.fullmatch(r"\w[\w -]*", path.stem):
+        raise InputError(f"A game's name may hold letters, digits, spaces, - and _, and {path.stem!r} does not.")
+    template = (PRESETS / "templates" / ("environment.py" if gym else "compiled.py")).read_text("utf-8")
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(template.replace("my_game", path.stem))
+    except (FileExistsError, FileNotFoundError) as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    steps = [
+        (f"evolve {command} {as_argument(path)}{flag}",) for command, flag in (("check", ""), ("train", " --watch"))
+    ]
+    report({"output": str(path)}, f"Wrote {path}.\n\nNext:\n{table(steps, '  ')}", as_json)
+
+
+def check(
+    target: Annotated[str, Argument(metavar="TARGET|NEAT_CONFIG", help="A game, a config, or a neat-python config.")],
+    sets: Sets = None,
+    as_json: Json = False,
+) -> None:
+    """Look for faults in a game or a config, before training on it."""
+    from evolve.run import checking
+
+    result = checking.check(target, parse_sets(sets))
+    rows = [(key, result[key]) for key in ("inputs", "outputs", "population", "recurrent")]
+    rows += [("steps/s", amount(result["steps_per_second"]))] if "steps_per_second" in result else []
+    report(result, f"{target} passes.\n{table(rows + [('note', note) for note in result['notes']], '  ')}", as_json)

@@ -1,0 +1,42 @@
+"""numba's typing errors run to pages. This finds the user's line and the cause."""
+
+import linecache
+import re
+from pathlib import Path
+
+import numba
+
+from evolve.engine.scripts import OUR_FOLDER
+
+LIBRARY_FOLDERS = (OUR_FOLDER + "/", OUR_FOLDER + "\\", str(Path(numba.__file__).parent))
+PLACE = re.compile(r'File "(.+?)", line (\d+)|(?:^|\s)at (.+?\.py) \((\d+)\)')
+CAUSE = re.compile(
+    r"^\s*(?:\w+Error: )?((?:Untyped global|Unknown attribute|Cannot |No implementation|No conversion|Invalid use|"
+    r"NameError|Only accept|NRT required|Use of unsupported|Unsupported|Can't unify|The |\S+ cannot be).*)",
+    re.MULTILINE,
+)
+HINTS = {
+    "Untyped global": "Rules can read numbers, tuples and arrays, and call functions that are marked with @rule.",
+    "Unknown attribute": "Every field must be declared in the state's or the options' class.",
+    "Cannot resolve setattr": "Every field must be declared in the state's class, with a type that fits.",
+    "NRT required": "Rules cannot make lists, strings or arrays. Keep arrays in the state.",
+    "No conversion from none": "step must return the reward.",
+}
+
+
+def explain(error: Exception, fallback: tuple[str, int]) -> str:
+    """A few lines on why a game does not compile. `fallback` is the place to name if the message has none."""
+    text = re.sub(r"\x1b\[\d*m|#[0-9a-f]{10}", "", str(error))
+    places = [(str(Path(match[1] or match[3]).absolute()), int(match[2] or match[4])) for match in PLACE.finditer(text)]
+    own = (place for place in places if not place[0].startswith(LIBRARY_FOLDERS) and Path(place[0]).is_file())
+    file, line = next(own, fallback)
+    causes = list(CAUSE.finditer(text))
+    specific = [match for match in causes if not match[1].startswith("No implementation")]
+    cause = text.strip().partition("\n")[0] if not causes else (specific or causes)[-1][1]
+    if not specific and (calls := re.findall(r">>> (.*)", text)):
+        cause = f"There is no compiled form of {calls[-1]}"
+    cause = re.sub(r"Function\(<function (\S+) at 0x\w+>\)", r"\1", cause)
+    hints = [hint for start, hint in HINTS.items() if cause.startswith(start)]
+    return "\n  ".join(
+        [f'File "{file}", line {line}', f"  {linecache.getline(file, line).strip()}", cause[:300], *hints]
+    )

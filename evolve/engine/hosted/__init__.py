@@ -1,0 +1,1 @@
+"""Games in ordinary Python, played in worker processes: Gymnasium environments and fitness functions."""

@@ -1,0 +1,145 @@
+"""A Gymnasium environment inside a worker. It plays one episode at a time, since such games often share globals."""
+
+import inspect
+import os
+import random
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from evolve.engine.hosted.spaces import actions, flattener
+from evolve.engine.hosted.worker import Host
+from evolve.engine.scripts import run_script
+from evolve.game import Floats
+from evolve.network.brain import Brain
+from evolve.network.form import Networks
+
+
+class EnvRecipe(NamedTuple):
+    """How to make an environment: from a registered spec, or from a class in a user's file."""
+
+    name: str
+    spec: EnvSpec | None = None
+    path: Path | None = None
+    source: bytes = b""
+
+    def make(
+        self, arguments: dict[str, Any], max_ticks: int, drawn: bool = False, module: Any = None
+    ) -> gymnasium.Env[Any, Any]:
+        if self.spec:
+            modes = {"render_mode": "rgb_array"} if drawn else {}
+            return gymnasium.make(self.spec, max_ticks, disable_env_checker=True, **arguments, **modes)
+        assert self.path is not None
+        kind = getattr(module or run_script(self.path, self.source), self.name)
+        takes = inspect.signature(kind).parameters
+        modes = {"render_mode": "rgb_array"} if drawn and "render_mode" in takes else {}
+        env: gymnasium.Env[Any, Any] = kind(**arguments, **modes)
+        env.render_mode = "rgb_array" if drawn else env.render_mode
+        return env
+
+
+class Moment(NamedTuple):
+    """An episode after a tick."""
+
+    tick: int
+    fitness: float
+    done: bool
+    success: bool
+    inputs: Floats
+    outputs: Floats
+    values: Floats
+    frame: Any
+    vision: Any
+
+
+def seed_globals(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+
+
+class EnvHost(Host):
+    """Job j is course `j % courses` for network `j // courses`. With no networks, actions are random."""
+
+    def __init__(self, recipe: EnvRecipe, arguments: dict[str, Any], max_ticks: int, one_output: bool) -> None:
+        if recipe.path:
+            os.chdir(recipe.path.parent)
+        seed_globals(0)
+        self._module = recipe.path and run_script(recipe.path, recipe.source)
+        self._recipe, self._arguments, self.max_ticks = recipe, arguments, max_ticks
+        self.env = self.fresh_env()
+        self.flatten, self.decode = flattener(self.env.observation_space), actions(self.env.action_space, one_output)[1]
+        self._threshold = recipe.spec.reward_threshold if recipe.spec else None
+        Brain.prepare()
+
+    def fresh_env(self, drawn: bool = False) -> gymnasium.Env[Any, Any]:
+        seed_globals(0)
+        return self._recipe.make(self._arguments, self.max_ticks, drawn, self._module)
+
+    def load(self, networks: Networks | None, seeds: list[int]) -> None:
+        self.brain, self.seeds = networks and Brain(networks), seeds
+
+    def episode(self, seed: int) -> Iterator[tuple[Any, Any, int, float, bool, dict[str, Any]]]:
+        """After each tick: the inputs, the outputs, the ticks so far, the fitness, whether it is over, and the info."""
+        env, brain, flatten, decode, fitness, self.seed = self.env, self.brain, self.flatten, self.decode, 0.0, seed
+        seed_globals(seed)
+        if brain is None:
+            env.action_space.seed(seed)
+        observation, info = env.reset(seed=seed)
+        for tick in range(1, self.max_ticks + 1):
+            inputs = flatten(observation)
+            outputs = None if brain is None else brain.activate(inputs)
+            observation, reward, ended, cut, info = env.step(
+                env.action_space.sample() if outputs is None else decode(outputs)
+            )
+            self.pulse += 1
+            fitness += float(reward)
+            done = bool(ended or cut or tick == self.max_ticks)
+            yield inputs, outputs, tick, fitness, done, info
+            if done:
+                return
+
+    def _succeeded(self, fitness: float, info: dict[str, Any]) -> bool:
+        return bool(info.get("is_success", self._threshold is not None and fitness >= self._threshold))
+
+    def play(self, begin: int, end: int) -> list[tuple[float, int, bool]]:
+        results = []
+        for job in range(begin, end):
+            genome, course = divmod(job, len(self.seeds))
+            if self.brain:
+                self.brain.become(genome)
+            for _, _, tick, fitness, done, info in self.episode(self.seeds[course]):
+                if done:
+                    results.append((fitness, tick, self._succeeded(fitness, info)))
+        return results
+
+    def observations(self, seeds: list[int], most: int) -> Floats:
+        """What a random player sees, for up to `most` ticks on each seed."""
+        self.brain = None
+        rows = [np.array(tick[0]) for seed in seeds for _, tick in zip(range(most), self.episode(seed), strict=False)]
+        return np.array(rows, np.float32)
+
+    def begin_replay(self, networks: Networks | None, seed: int) -> None:
+        if self.env.render_mode != "rgb_array":
+            self.env = self.fresh_env(drawn=True)
+        self.load(networks, [seed])
+        self._ticks = self.episode(seed)
+
+    def advance(self, ticks: int) -> Moment:
+        """Play at least one more tick of the replay, and draw the last."""
+        *_, (_, (inputs, outputs, tick, fitness, done, info)) = zip(range(ticks), self._ticks, strict=False)
+        try:
+            frame = self.env.render()
+        except NotImplementedError:
+            frame = None
+        seen = np.array(inputs, np.float32), outputs, self.brain.values() if self.brain else np.zeros(0, np.float32)
+        return Moment(
+            tick, fitness, done, done and self._succeeded(fitness, info), *seen, frame, info.get("vision", ())
+        )
+
+    def run(self, inspection: Any) -> Any:
+        """Call `inspection(self)`."""
+        return inspection(self)

@@ -1,0 +1,67 @@
+"""The keys of a neat-python config, with the values that stand in for those left out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+Sections = dict[str, dict[str, Any]]
+
+REQUIRED = ("pop_size", "num_inputs", "num_outputs")
+# neat-python documents a default for these, so their absence is not worth a note.
+OPTIONAL = (
+    "no_fitness_termination", "single_structural_mutation", "structural_mutation_surer", "_init_type", "_add",
+    "species_elitism", "min_species_size",
+)  # fmt: skip
+
+
+def _number(name: str, mean: float, stdev: float, rate: float, power: float, replace: float) -> dict[str, Any]:
+    values = {"init_mean": mean, "init_stdev": stdev, "init_type": "gaussian", "mutate_rate": rate}
+    values |= {"mutate_power": power, "replace_rate": replace, "min_value": -30.0, "max_value": 30.0}
+    return {f"{name}_{key}": value for key, value in values.items()}
+
+
+def default_sections() -> Sections:
+    """Every key by its usual section. A default's type is the key's type."""
+    genome: dict[str, Any] = {
+        "num_inputs": 1,
+        "num_outputs": 1,
+        "num_hidden": 0,
+        "feed_forward": True,
+        "initial_connection": "unconnected",
+        "compatibility_disjoint_coefficient": 1.0,
+        "compatibility_weight_coefficient": 0.5,
+        "conn_add_prob": 0.5,
+        "conn_delete_prob": 0.5,
+        "node_add_prob": 0.2,
+        "node_delete_prob": 0.2,
+        "single_structural_mutation": False,
+        "structural_mutation_surer": "default",
+        "activation_default": "random",
+        "activation_options": "sigmoid",
+        "activation_mutate_rate": 0.0,
+        "aggregation_default": "random",
+        "aggregation_options": "sum",
+        "aggregation_mutate_rate": 0.0,
+        "enabled_default": "true",
+        "enabled_mutate_rate": 0.01,
+        "enabled_rate_to_true_add": 0.0,
+        "enabled_rate_to_false_add": 0.0,
+        **_number("weight", 0.0, 1.0, 0.8, 0.5, 0.1),
+        **_number("bias", 0.0, 1.0, 0.7, 0.5, 0.1),
+        **_number("response", 1.0, 0.0, 0.0, 0.0, 0.0),
+    }
+    stops = {"fitness_criterion": "max", "fitness_threshold": float("inf"), "no_fitness_termination": False}
+    return {
+        "NEAT": {"pop_size": 150, **stops, "reset_on_extinction": True},
+        "DefaultGenome": genome,
+        "DefaultSpeciesSet": {"compatibility_threshold": 3.0},
+        "DefaultStagnation": {"species_fitness_func": "mean", "max_stagnation": 15, "species_elitism": 0},
+        "DefaultReproduction": {"elitism": 0, "survival_threshold": 0.2, "min_species_size": 1},
+    }
+
+
+def ini_text(sections: Mapping[str, Mapping[str, Any]]) -> str:
+    """A config that neat-python 2.0 loads."""
+    blocks = (
+        f"[{name}]\n" + "".join(f"{key} = {value}\n" for key, value in keys.items()) for name, keys in sections.items()
+    )
+    return "\n".join(blocks)

@@ -1,0 +1,156 @@
+"""What each key of a neat-python config means in our settings."""
+
+import math
+from typing import Any, NamedTuple
+
+from evolve.errors import InputError, suggest
+from evolve.exchange.graph import THEIR_ACTIVATIONS
+from evolve.exchange.importing import Shape
+from evolve.exchange.ini_keys import ini_text
+from evolve.exchange.ini_reader import Reading, read_sections
+from evolve.network.kinds import AGGREGATIONS
+from evolve.settings import MAX_NODES
+
+SAME = {
+    "start_hidden": "num_hidden",
+    "add_node": "node_add_prob",
+    "delete_node": "node_delete_prob",
+    "add_link": "conn_add_prob",
+    "delete_link": "conn_delete_prob",
+    "single_change": "single_structural_mutation",
+    "activation_rate": "activation_mutate_rate",
+    "aggregation_rate": "aggregation_mutate_rate",
+    "survival": "survival_threshold",
+    "elitism": "elitism",
+    "min_species_size": "min_species_size",
+    "threshold": "compatibility_threshold",
+    "disjoint_cost": "compatibility_disjoint_coefficient",
+    "difference_cost": "compatibility_weight_coefficient",
+    "stagnation": "max_stagnation",
+    "species_fitness": "species_fitness_func",
+    "protected_species": "species_elitism",
+}
+NUMBER_KEYS = {
+    "mean": "init_mean", "stdev": "init_stdev", "rate": "mutate_rate", "power": "mutate_power",
+    "replace_rate": "replace_rate", "low": "min_value", "high": "max_value",
+}  # fmt: skip
+SAME |= {
+    f"{name}.{ours}": f"{name}_{theirs}"
+    for name in ("weight", "bias", "response")
+    for ours, theirs in NUMBER_KEYS.items()
+}
+HABITS = {
+    "max_hidden": MAX_NODES, "link_tries": 1, "new_link_scale": 1.0, "delay": "all", "spread": 1.0, "species": 0,
+    "output_activation": "same", "map_outputs": False, "crossover": 1.0, "keep_disabled": 0.75, "min_parents": 2,
+    "sharing": "fitness", "parsimony": 0.0,
+}  # fmt: skip
+"""What neat-python does whatever its config says."""
+STARTS = {
+    "unconnected": "unconnected", "fs_neat": "one-input", "fs_neat_nohidden": "one-input",
+    "fs_neat_hidden": "one-input-all", "full": "layered", "full_nodirect": "layered", "full_direct": "full",
+    "partial": "layered", "partial_nodirect": "layered", "partial_direct": "full",
+}  # fmt: skip
+TRUTHS = dict.fromkeys(["1", "yes", "true", "on"], True) | dict.fromkeys(["0", "no", "false", "off"], False)
+CRITERIA = {"max": "best", "mean": "mean", "min": "worst"}
+DRAWS = {"gaussian": False, "gauss": False, "normal": False, "uniform": True}
+
+
+class NeatConfig(NamedTuple):
+    settings: dict[str, Any]
+    """A layer of our config."""
+    shape: Shape
+    notes: list[str]
+    text: str
+    """The same config, complete and clean, for neat-python itself."""
+    origins: dict[str, str]
+    """For some of our keys, the line and the key that they come from."""
+
+
+class _Translator:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.values = {key: value for keys in reading.sections.values() for key, value in keys.items()}
+
+    def complain(self, key: str, words: str) -> None:
+        self.reading.problems.append(f"line {self.reading.lines.get(key, '?')}: {key}: {words}")
+
+    def pick(self, key: str, meanings: dict[str, Any], word: str | None = None) -> Any:
+        word = self.values[key].lower() if word is None else word
+        if word not in meanings:
+            function = key.startswith(("activation", "aggregation"))
+            cause = "is a custom function, and only neat-python's own are compiled" if function else "is not a choice"
+            self.complain(key, f"{word!r} {cause}. {suggest(word, meanings)}")
+        return meanings.get(word, next(iter(meanings.values())))
+
+    def kinds(self, name: str, known: dict[str, Any]) -> dict[str, Any]:
+        words = self.values[f"{name}_options"].replace(",", " ").split()
+        first = self.pick(f"{name}_default", known | {"random": "random", "none": "random"})
+        options = [self.pick(f"{name}_options", known, word.lower()) for word in words]
+        genome = self.reading.sections["DefaultGenome"]
+        genome[f"{name}_default"] = default = genome[f"{name}_default"].lower()
+        genome[f"{name}_options"] = " ".join(words + [default] * (first not in (*options, "random"))).lower()
+        return {name: first, f"{name}s": options}
+
+    def start(self) -> dict[str, Any]:
+        form, *rest = self.values["initial_connection"].lower().split() or [""]
+        start, share = self.pick("initial_connection", STARTS, form), 1.0
+        if form.startswith("partial"):
+            try:
+                (share,) = map(float, rest)
+            except ValueError:
+                self.complain("initial_connection", f"{form} needs a fraction, as in: {form} 0.5")
+        self.reading.sections["DefaultGenome"]["initial_connection"] = form + f" {share}" * form.startswith("partial")
+        return {"start": start, "start_share": share}
+
+    def neat(self) -> dict[str, Any]:
+        values = self.values
+        table: dict[str, Any] = HABITS | {ours: values[theirs] for ours, theirs in SAME.items()} | self.start()
+        table |= {key: 1.0 for key, value in table.items() if key.endswith(("rate", "_node", "_link")) and value > 1}
+        table |= self.kinds("activation", THEIR_ACTIVATIONS) | self.kinds(
+            "aggregation", {name: name for name in AGGREGATIONS}
+        )
+        table |= {f"{name}.uniform": self.pick(f"{name}_init_type", DRAWS) for name in ("weight", "bias", "response")}
+        table["surer"] = self.pick("structural_mutation_surer", TRUTHS | {"default": table["single_change"]})
+        table["start_enabled"] = float(self.pick("enabled_default", TRUTHS | {"random": 0.5, "none": 0.5}))
+        for ours, theirs in ("enable_rate", "true"), ("disable_rate", "false"):  # a mutation there tosses a coin
+            table[ours] = min(1, values["enabled_mutate_rate"] + values[f"enabled_rate_to_{theirs}_add"]) / 2
+        return table
+
+    def stop(self) -> dict[str, Any]:
+        values, notes = self.values, self.reading.notes
+        if not values["reset_on_extinction"]:
+            notes.append("reset_on_extinction = False is not honoured: a run keeps its champion and starts afresh.")
+        if values["no_fitness_termination"] or values["fitness_threshold"] == math.inf:
+            return {}
+        whose = self.pick("fitness_criterion", CRITERIA)
+        if whose == "worst":
+            notes.append(
+                "fitness_criterion = min stops when the worst genome reaches the threshold. It does not minimise."
+            )
+        return {"fitness": values["fitness_threshold"], "fitness_of": whose}
+
+
+def translate(text: str, name: str) -> NeatConfig:
+    """Our settings for a neat-python config. All of its faults are reported at once."""
+    try:
+        reading = read_sections(text)
+    except InputError as error:
+        raise InputError(f"{name} cannot be used as a neat-python config: {error}") from None
+    translator = _Translator(reading)
+    values, recurrent = translator.values, not translator.values["feed_forward"]
+    settings = {"algorithm": "neat", "population": values["pop_size"], "network": {"recurrent": recurrent}}
+    settings |= {"neat": translator.neat(), "stop": translator.stop()} | (
+        {"seed": values["seed"]} if "seed" in values else {}
+    )
+    for key in "num_inputs", "num_outputs":
+        if values[key] < 1:
+            translator.complain(key, "there must be at least one.")
+    if reading.problems:
+        raise InputError("\n  ".join([f"Bad settings in {name}:", *reading.problems]))
+    sources = {f"neat.{ours}": theirs for ours, theirs in SAME.items()}
+    sources |= {"population": "pop_size", "neat.start_share": "initial_connection"}
+    origins = {
+        ours: f"line {reading.lines[theirs]}: {theirs}" for ours, theirs in sources.items() if theirs in reading.lines
+    }
+    shape = Shape(values["num_inputs"], values["num_outputs"], recurrent)
+    return NeatConfig(settings, shape, reading.notes, ini_text(reading.sections), origins)

@@ -1,0 +1,45 @@
+"""Pictures that users paint, as options. A picture is copied into the settings, so runs and champions carry it."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator
+
+EMBEDDED = "data:;base64,"
+FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
+MAX_BYTES, MAX_SIDE = 8 * 2**20, 4096
+
+
+def pixels(picture: str, fit: tuple[int, int] | None = None) -> NDArray[np.uint8]:
+    """A picture as RGBA, shaped [row, column, 4]. With `fit`, it is scaled to just fit that width and height."""
+    from PIL import Image, ImageOps
+
+    try:
+        with Image.open(io.BytesIO(base64.b64decode(picture.removeprefix(EMBEDDED))), formats=FORMATS) as image:
+            if max(image.size) > MAX_SIDE:
+                raise ValueError(f"the picture is {image.width} x {image.height}, and the limit is {MAX_SIDE} a side")
+            upright = ImageOps.exif_transpose(image).convert("RGBA")
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        raise ValueError(f"this is not a picture that can be read ({', '.join(FORMATS)})") from None
+    return np.asarray(ImageOps.contain(upright, fit, Image.Resampling.BOX) if fit else upright)
+
+
+def _embed(source: str) -> str:
+    if source and not source.startswith(EMBEDDED):
+        try:
+            with Path(source).expanduser().open("rb") as file:
+                data = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise ValueError(f"cannot read it: {error.strerror}") from None
+        if len(data) > MAX_BYTES:
+            raise ValueError(f"the picture is larger than the limit of {MAX_BYTES // 2**20} MB")
+        return EMBEDDED + base64.b64encode(data).decode()
+    return source
+
+
+Picture = Annotated[str, AfterValidator(_embed)]
+"""An option that takes the path of a picture, or "" for none. Read it with `pixels`."""

@@ -1,0 +1,120 @@
+"""`evolve check`: the faults that would make a game train wrongly or slowly, found before a night is spent on it."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evolve.compiled.fingerprint import fingerprint
+from evolve.compiled.jit import cache_folder
+from evolve.engine.arena import Arena, Crew
+from evolve.engine.cpu import CompiledArena
+from evolve.engine.inspection import Findings, drawing_fault, interpret
+from evolve.errors import InputError
+from evolve.network.dense import dense
+from evolve.network.form import Networks
+from evolve.run.config import refuse
+from evolve.run.files import read_text
+from evolve.run.games import is_own_game
+from evolve.run.setup import Setup, fitted_setup, target_layers
+from evolve.seeds import evaluation_seeds
+
+QUICK_SECONDS, FULL_SECONDS, TIMED_SECONDS = 1.0, 3.0, 0.5
+LARGE_INPUT, SMALL_INPUT = 50.0, 0.005
+
+
+def check(target: str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Check a game, a config or a neat-python config. Raise InputError for faults; lesser matters become `notes`."""
+    if Path(target).is_file() and not is_own_game(target) and not _is_our_config(Path(target)):
+        from evolve.run.bridge import read_neat_config
+
+        theirs = read_neat_config(target)
+        return {**theirs.shape._asdict(), "population": theirs.settings["population"], "notes": theirs.notes}
+    setup = fitted_setup(target_layers(target), settings or {}, Crew())
+    setup.check()
+    with setup.arena as arena:
+        findings = _inspect(arena, FULL_SECONDS)
+        refuse(findings.faults, f"{arena.name} fails its check")
+        return {
+            "game": arena.name,
+            "inputs": len(arena.inputs),
+            "outputs": len(arena.outputs),
+            "population": setup.config.population,
+            "recurrent": setup.config.network.recurrent,
+            "notes": findings.notes + _scale_notes(arena, findings),
+            "steps_per_second": _rate(arena),
+        }
+
+
+def _is_our_config(path: Path) -> bool:
+    return path.suffix.lower() == ".toml" and "[NEAT]" not in read_text(path)
+
+
+def first_trial(setup: Setup) -> None:
+    """Give a user's compiled game a quick trial, once for each version: compiled code checks no index."""
+    arena = setup.arena
+    if isinstance(arena, CompiledArena) and is_own_game(setup.config.game):
+        passed = cache_folder() / "checked" / fingerprint(arena.fingerprint, arena.option_values)
+        if not passed.exists():
+            refuse(_inspect(arena, QUICK_SECONDS, drawn=False).faults, f"{arena.name} fails its check")
+            with suppress(OSError):
+                passed.parent.mkdir(parents=True, exist_ok=True)
+                passed.touch()
+
+
+def random_networks(arena: Arena, count: int) -> Networks:
+    template = dense(len(arena.inputs), [8], arena.scaling((-1, 1)), ("tanh", "tanh"), False)
+    return template.with_parameters(
+        np.random.default_rng(0).standard_normal((count, len(template.parameters)), np.float32)
+    )
+
+
+def _inspect(arena: Arena, seconds: float, drawn: bool = True) -> Findings:
+    if not isinstance(arena, CompiledArena):
+        from evolve.engine.hosted.env_arena import EnvArena
+        from evolve.engine.hosted.env_inspection import inspect_environment
+
+        if not isinstance(arena, EnvArena):
+            raise InputError("A fitness function cannot be checked. Check its config: evolve check FILE")
+        return Findings(*arena.pool.call(0, None, "run", inspect_environment))
+    arena.machine()  # a typing error is the clearest report, so it comes first
+    findings = interpret(arena, seconds)
+    if findings.faults:
+        return findings
+    networks, seeds = random_networks(arena, 8), evaluation_seeds(0, 4)
+    first, again = arena.play(networks, seeds), arena.play(networks, seeds[::-1].copy())
+    if not np.array_equal(first.fitness, again.fitness[:, ::-1], equal_nan=True):
+        findings.faults.append(
+            "The same seed gives different episodes. Draw with random(state) and its kin, not np.random."
+        )
+    if not np.isfinite(first.fitness).all():
+        findings.faults.append("Some episodes end with a fitness that is NaN or infinite.")
+    if drawn and (fault := drawing_fault(arena, networks.single(0))):
+        findings.faults.append(fault)
+    return findings
+
+
+def _scale_notes(arena: Arena, findings: Findings) -> list[str]:
+    if not isinstance(arena, CompiledArena) or not len(findings.inputs):
+        return []
+    scaling = arena.scaling((-1, 1))[: len(arena.inputs)]
+    sizes = np.abs(findings.inputs * scaling["gain"] + scaling["offset"]).max(axis=0)
+    return [
+        f"Input {port.name!r} reaches {size:.3g}. Scale it to about -1..1, or give its Port a range."
+        for port, size in zip(arena.inputs, sizes.tolist(), strict=True)
+        if size > LARGE_INPUT or 0 < size < SMALL_INPUT
+    ]
+
+
+def _rate(arena: Arena) -> float:
+    """Steps a second with random networks, on all cores."""
+    count, seconds, steps = 4, 0.0, 0
+    arena.warm_up(random_networks(arena, 1))
+    while seconds < TIMED_SECONDS and count <= 65536:
+        networks, began = random_networks(arena, count), time.perf_counter()
+        steps = int(arena.play(networks, evaluation_seeds(0, 2)).ticks.sum())
+        count, seconds = count * 2, time.perf_counter() - began
+    return steps / seconds
