@@ -91,7 +91,7 @@ def _inspect(arena: Arena, seconds: float, drawn: bool = True) -> Findings:
             "The same seed gives different episodes. Draw with random(state) and its kin, not np.random."
         )
     if not np.isfinite(first.fitness).all():
-        findings.faults.append("Some episodes end with a fitness that is NaN or infinite.")
+        findings.notes.append("Some episodes end with a fitness that is NaN or infinite. Such genomes rank last.")
     if drawn and (fault := drawing_fault(arena, networks.single(0))):
         findings.faults.append(fault)
     return findings

@@ -91,7 +91,7 @@ def in_memory(image: bytes | None) -> sqlite3.Connection:
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """Open a history without writing to its folder or delaying its trainer. Raises DamagedError."""
-    mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+    mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "mode=ro&immutable=1"
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as connection:
             refuse_newer(path, connection.execute("PRAGMA user_version").fetchone()[0])

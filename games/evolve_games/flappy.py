@@ -39,7 +39,7 @@ GOAL = 1000
 
 class FlappyOptions(Options):
     max_ticks: Ticks = LEAD_IN + GOAL * TICKS_PER_PIPE
-    gap: float = Field(170.0, ge=2 * RADIUS, le=GROUND - 2 * MARGIN)
+    gap: float = Field(140.0, ge=2 * RADIUS, le=GROUND - 2 * MARGIN)
     """The height of the gap in each pipe."""
     rise: float = Field(220.0, ge=0, le=GROUND)
     """The most that one gap lies above or below the one before."""

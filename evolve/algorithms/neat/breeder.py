@@ -69,13 +69,9 @@ class Neat(Algorithm):
 
     @cached_property
     def records(self) -> Records:
-        return settings_record(self.settings, self.problem)
-
-    @cached_property
-    def free_genes(self) -> int:
         problem = self.problem
         links = first_links(self.settings, problem.inputs, problem.outputs, problem.network.recurrent)[1]
-        return problem.outputs + self.settings.start_hidden + links + self.settings.free_genes
+        return settings_record(self.settings, problem, problem.outputs + self.settings.start_hidden + links)
 
     def objections(self, start: Networks | None) -> list[str]:
         problem = self.problem
@@ -116,7 +112,7 @@ class Neat(Algorithm):
     def _breed(self, fitness: Fitness) -> None:
         parents, table, count = self.genomes, self.table, self.problem.population
         merit = np.empty(len(fitness))
-        penalise(parents.spans, fitness, self.settings.parsimony, self.free_genes, merit)
+        penalise(parents.spans, fitness, self.records, merit)
         ranked = np.argsort(merit, kind="stable")[::-1].copy()  # children win ties, which explores plateaus
         plan = Plan(
             np.zeros(len(table), BROOD), np.empty(count, np.int64), np.empty(count, BIRTH), np.empty(count, GENOME)

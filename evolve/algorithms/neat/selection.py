@@ -35,17 +35,17 @@ class Plan(NamedTuple):
 
 
 @kernel
-def penalise(spans: Records, fitness: Fitness, parsimony: float, free: int, merit: Fitness) -> None:
-    """Write each genome's fitness less the cost of its genes beyond the first `free`."""
-    count, mean, squares = 0, 0.0, 0.0
+def penalise(spans: Records, fitness: Fitness, records: Records, merit: Fitness) -> None:
+    """Write each genome's fitness less the cost of its genes beyond the free ones."""
+    settings, count, mean, squares = records[0], 0, 0.0, 0.0
     for value in fitness:
         if value > -np.inf:
             count += 1
             change = min(max(value, -1e100), 1e100) - mean
             mean, squares = mean + change / count, squares + change * change * (count - 1) / count
-    cost = parsimony * max(np.sqrt(squares / max(1, count)), 1e-9 * (1 + abs(mean)))
+    cost = settings.parsimony * max(np.sqrt(squares / max(1, count)), 1e-9 * (1 + abs(mean)))
     for genome in range(len(fitness)):
-        merit[genome] = fitness[genome] - cost * max(0, spans[genome].nodes + spans[genome].links - free)
+        merit[genome] = fitness[genome] - cost * max(0, spans[genome].nodes + spans[genome].links - settings.free_size)
 
 
 @kernel

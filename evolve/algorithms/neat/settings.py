@@ -124,8 +124,9 @@ class NeatSettings(Settings):
     """A species' offspring follow its members' mean rank, or as in neat-python their mean fitness."""
     parsimony: float = Field(0.002, ge=0, le=1)
     """Against bloat: each gene beyond the free ones costs this many standard deviations of a generation's fitness."""
-    free_genes: int = Field(40, ge=0, le=MAX_EDGES)
-    """How many genes a genome may gain over a first one at no cost, so that new structure can take hold."""
+    free_genes: int = Field(40, ge=1, le=MAX_EDGES)
+    """How many genes a genome may gain at no cost, so that new structure can take hold. Beyond them, unless `parsimony`
+    is 0, additions also grow rarer and deletions commoner: twice as much at twice this many."""
 
     species: int = Field(10, ge=0, le=1000)
     """The threshold adapts to reach this many species. With 0 it stays fixed."""
@@ -153,8 +154,8 @@ def _kind(names: tuple[str, ...], first: str, options: tuple[str, ...], rate: fl
     return np.array((names.index(first) if first in names else -1, rate, len(options), codes), KIND)
 
 
-def settings_record(settings: NeatSettings, problem: Problem) -> Records:
-    """`settings` and the network's shape as one record, whose type is the same for all settings."""
+def settings_record(settings: NeatSettings, problem: Problem, first_size: int) -> Records:
+    """`settings`, the network's shape and a first genome's size as one record, whose type is the same for all settings."""
     values = {name: np.asarray(value) for name, value in settings if isinstance(value, int | float)}
     values |= {name: np.array(tuple(dict(value).values()), NUMBER) for name, value in settings if type(value) is Number}
     hidden = _kind(ACTIVATIONS, settings.activation, settings.activations, settings.activation_rate)
@@ -167,6 +168,7 @@ def settings_record(settings: NeatSettings, problem: Problem) -> Records:
         "measure": MEASURES.index(settings.species_fitness),
         "share_by_rank": settings.sharing == "rank",
         "delay_all": recurrent and settings.delay == "all",
+        "free_size": first_size + settings.free_genes,
         "recurrent": recurrent,
         "inputs": problem.inputs,
         "outputs": problem.outputs,

@@ -174,9 +174,11 @@ def _delete_link(span: Record, links: Records, stream: Stream) -> None:
 
 
 @rule
-def _choose_changes(settings: Record, stream: Stream) -> tuple[bool, bool, bool, bool]:
+def _choose_changes(genes: int, settings: Record, stream: Stream) -> tuple[bool, bool, bool, bool]:
     """Whether to add a node, delete a node, add a link and delete a link."""
-    a, b, c, d = settings.add_node, settings.delete_node, settings.add_link, settings.delete_link
+    bloat = 1 + max(0, genes - settings.free_size) / settings.free_genes if settings.parsimony else 1.0
+    a, b = settings.add_node / bloat, settings.delete_node * bloat
+    c, d = settings.add_link / bloat, settings.delete_link * bloat
     if not settings.single_change:
         return random(stream) < a, random(stream) < b, random(stream) < c, random(stream) < d
     draw = random(stream) * max(1.0, a + b + c + d)
@@ -188,7 +190,7 @@ def restructure(
     span: Record, nodes: Records, links: Records, settings: Record, s: Stream, work: NDArray[np.int32]
 ) -> None:
     """Add and delete nodes and links."""
-    add_node, delete_node, add_link, delete_link = _choose_changes(settings, s)
+    add_node, delete_node, add_link, delete_link = _choose_changes(span.nodes + span.links, settings, s)
     roomy = span.links + SPARE_LINKS <= MAX_EDGES
     if add_node and span.links == 0:
         add_link |= settings.surer

@@ -1,0 +1,27 @@
+"""Train each preset, store its champion in the package, and print the table of games. Usage: champions.py [PRESET]..."""
+
+import sys
+
+from common import heading, machine, row, trained
+
+import evolve
+from evolve.run.players import open_game
+from evolve.run.presets import preset_names, pretrained
+from evolve.wording import amount, duration, figure
+
+SEED, EPISODES = 1, 1000
+
+
+def scored(name, player=None):
+    result = evolve.evaluate(name, player=player, episodes=1 if open_game(name).fixed_start else EPISODES)
+    return f"{figure(result['mean'])} ({result['success_rate']:.1%})"
+
+
+print(machine(), "\n")
+heading("preset", "champion: mean (success)", "baselines", "training time", "steps/s")
+for name in sys.argv[1:] or preset_names():
+    with trained(name, seed=SEED) as run:
+        run.champion().save(pretrained(name))
+        end = run.summary()
+    baselines = ", ".join(f"`{player}` {scored(name, player)}" for player in open_game(name).baselines)
+    row(f"`{name}`", scored(name), baselines, duration(end["seconds"]), amount(end["steps_per_second"]))

@@ -1,0 +1,176 @@
+"""How well the presets learn. Usage: learning.py [--first-seed N] [PART]...
+
+Seeds count up from --first-seed. Tune with another value than the default, which is kept for published figures.
+"""
+
+import argparse
+import statistics
+import tempfile
+from pathlib import Path
+
+import neat
+import numpy as np
+from common import chosen, heading, row, summary, trained
+
+import evolve
+from evolve.exchange.ini_keys import default_sections, ini_text
+from evolve.exchange.live import load_config
+from evolve.network.dense import dense
+from evolve.run.players import open_game
+from evolve.seeds import evaluation_seeds
+
+GIVE_UP = 300_000  # evaluations
+
+
+def seeds(count):
+    return range(arguments.first_seed, arguments.first_seed + count)
+
+
+def literature():
+    heading("task", "algorithm", "runs", "failures", "mean evaluations", "median", "generalization")
+    tasks = [("xor", "neat", 100, {}), ("double-pole", "neat", 100, {}), ("double-pole-blind", "neat", 20, {})]
+    for game, algorithm, runs, options in [*tasks, ("double-pole", "cma", 50, {"start_angle": 4})]:
+        settings = {"options": options, "stop.evaluations": GIVE_UP, "stop.time": "1h"}
+        ends = [summary(game, algorithm=algorithm, seed=seed, settings=settings) for seed in seeds(runs)]
+        counts = [end["evaluations"] for end in ends]
+        general = [score for end in ends for score in end["champion"]["metrics"].values()]
+        figures = (
+            f"{statistics.mean(counts):,.0f}",
+            f"{statistics.median(counts):,.0f}",
+            general and statistics.mean(general),
+        )
+        row(f"{game} {options or ''}", algorithm, runs, sum(end["stop_reason"] != "solved" for end in ends), *figures)
+
+
+def unseen(target, count, episodes, judged=None, **choices):
+    """For each seed: the champion's result on unseen episodes, and the run's summary."""
+    for seed in seeds(count):
+        with trained(target, seed=seed, **choices) as run:
+            yield evolve.evaluate(run, episodes=episodes, seed=seed, settings=judged), run.summary()
+
+
+def spread(values):
+    return f"{min(values):.5g} to {max(values):.5g}"
+
+
+def control():
+    heading("game", "threshold", "seeds at or above it", "mean of 100 unseen episodes", "most seconds")
+    for game, threshold in ("cartpole", 475), ("acrobot", -100), ("mountain-car", -110):
+        results, ends = zip(*unseen(game, 10, 100), strict=True)
+        means = [result["mean"] for result in results]
+        row(
+            game,
+            threshold,
+            f"{sum(mean >= threshold for mean in means)} of 10",
+            spread(means),
+            f"{max(end['seconds'] for end in ends):.1f}",
+        )
+
+
+def survive():
+    heading("preset", "algorithm", "time", "success on 200 unseen courses, for each seed", "champion's generation")
+    for preset, time in ("survive-line", "10s"), ("survive-line-hard", "60s"):
+        for algorithm in "neat", "mutation":
+            results, ends = zip(*unseen(preset, 5, 200, algorithm=algorithm, time=time), strict=True)
+            row(
+                preset,
+                algorithm,
+                time,
+                [result["success_rate"] for result in results],
+                [end["champion"]["generation"] for end in ends],
+            )
+
+
+def thesis():
+    heading("preset", "measure", "for each seed", "generations", "most seconds")
+    raised = {"options.max_ticks": 40_000, "stop.generations": 89, "stop.time": "60s"}
+    for preset, settings, measure in ("20", raised, "score"), ("50", {"stop.generations": 294}, "success_rate"):
+        results, ends = zip(*unseen(f"survive-line-thesis-{preset}", 10, 200, settings=settings), strict=True)
+        figures = [round((result | result["metrics"])[measure], 3) for result in results]
+        row(
+            preset, measure, figures, [end["generations"] for end in ends], f"{max(end['seconds'] for end in ends):.1f}"
+        )
+
+
+def arcade():
+    heading("game", "success on 200 unseen courses, for each seed", "most seconds")
+    for game in "flappy", "racing":
+        results, ends = zip(*unseen(game, 3, 200), strict=True)
+        row(game, [result["success_rate"] for result in results], f"{max(end['seconds'] for end in ends):.1f}")
+
+
+def lander():
+    heading("seed", "mean of 100 unseen LunarLander-v3 episodes", "seconds", "stopped by")
+    for result, end in unseen("gym:LunarLander-v3", 5, 100):
+        row(end["seed"], f"{result['mean']:.1f}", f"{end['seconds']:.0f}", end["stop_reason"])
+
+
+def hardness():
+    heading("preset", "player", "courses finished")
+    random = np.random.default_rng(arguments.first_seed)
+    for preset, batches in ("survive-line", 10), ("survive-line-hard", 100):
+        arena = open_game(preset)
+        for baseline in arena.baselines:
+            row(
+                preset,
+                baseline,
+                f"{arena.play(baseline, evaluation_seeds(arguments.first_seed, 5000)).success.sum():,} of 5,000",
+            )
+        for hidden in [], [8]:
+            template, finished = (
+                dense(len(arena.inputs), hidden, arena.scaling((-1, 1)), ("tanh", "identity"), False),
+                0,
+            )
+            for seed in seeds(batches):
+                networks = template.with_parameters(
+                    random.standard_normal((5000, len(template.parameters)), np.float32)
+                )
+                finished += arena.play(networks, evaluation_seeds(seed, 1)).success.sum()
+            row(preset, f"random networks, hidden {hidden}", f"{finished:,} of {5000 * batches:,}")
+
+
+def parity():
+    """Our breeder and neat-python's, with one config, on our engine."""
+    heading("task", "breeder", "solved of 30", "mean evaluations (a failure counts in full)", "standard error")
+    for game, inputs, activation in ("xor", 2, "sigmoid"), ("double-pole", 6, "identity"):
+        sections = default_sections()
+        sections["DefaultGenome"] |= {
+            "num_inputs": inputs,
+            "initial_connection": "full",
+            "activation_options": activation,
+        }
+        sections["DefaultStagnation"] |= {"species_fitness_func": "max", "max_stagnation": 20, "species_elitism": 2}
+        sections["DefaultReproduction"]["elitism"] = 2
+        with tempfile.TemporaryDirectory() as folder:
+            (config := Path(folder) / "config").write_text(ini_text(sections))
+            stop = {"stop.solved": True, "stop.generations": 300}
+            ours = [summary(game, neat_config=config, seed=seed, settings=stop)["generations"] for seed in seeds(30)]
+        for breeder, counts in (
+            ("ours", ours),
+            ("neat-python", [theirs(game, ini_text(sections), seed) for seed in seeds(30)]),
+        ):
+            error = 150 * statistics.stdev(counts) / 30**0.5
+            row(
+                game,
+                breeder,
+                sum(count < 300 for count in counts),
+                f"{150 * statistics.mean(counts):,.0f}",
+                f"{error:,.0f}",
+            )
+
+
+def theirs(game, config, seed):
+    population, evaluator = neat.Population(load_config(config), seed=seed), evolve.Evaluator(game)
+    while evaluator.generation < 300:
+        population.run(evaluator, 1)
+        if evaluator.scores.success.any():
+            break
+    return evaluator.generation
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--first-seed", type=int, default=1_000_000)
+parser.add_argument("parts", nargs="*")
+arguments = parser.parse_args()
+parts = literature, control, survive, thesis, arcade, lander, hardness, parity
+chosen({part.__name__: part for part in parts}, arguments.parts)

@@ -1,0 +1,134 @@
+"""The peers, each set up as its authors would for speed. Each call runs in a fresh process and prints JSON.
+
+Usage: peers.py NAME JSON_ARGUMENTS
+"""
+
+import json
+import os
+import sys
+import time
+from functools import cache
+
+
+def evosax(game, population, episodes, generations, goal=None):
+    """OpenAI-ES on 16 tanh units. One jitted function is a whole generation, and compiling is not timed."""
+    import gymnax
+    import jax
+    import jax.numpy as jnp
+    import optax
+    from evosax.algorithms import Open_ES
+    from evosax.core.fitness_shaping import centered_rank_fitness_shaping_fn
+
+    env, rules = gymnax.make(game)
+    inputs, outputs = env.observation_space(rules).shape[0], 1 if game == "Pendulum-v1" else env.num_actions
+    layers = [jnp.zeros((inputs, 16)), jnp.zeros(16), jnp.zeros((16, outputs)), jnp.zeros(outputs)]
+    tuning = {"optimizer": optax.adam(0.05), "std_schedule": optax.constant_schedule(0.2)}  # the same as our es
+    strategy = Open_ES(population, layers, fitness_shaping_fn=centered_rank_fitness_shaping_fn, **tuning)
+
+    def episode(weights, key):
+        def tick(carried, _):
+            seen, world, alive = carried
+            answer = jnp.tanh(seen @ weights[0] + weights[1]) @ weights[2] + weights[3]
+            action = 2 * jnp.tanh(answer) if outputs == 1 else answer.argmax()
+            seen, world, reward, done, *_ = env.step_env(key, world, action, rules)
+            return (seen, world, alive & ~done), (alive * reward.squeeze(), alive)
+
+        rewards, lived = jax.lax.scan(tick, (*env.reset_env(key, rules), True), length=rules.max_steps_in_episode)[1]
+        return rewards.sum(), lived.sum()
+
+    play = jax.vmap(episode, (None, 0))
+
+    @jax.jit
+    def generation(state, number):
+        asking, playing, telling = jax.random.split(jax.random.fold_in(jax.random.key(0), number), 3)
+        members, state = strategy.ask(asking, state, strategy.default_params)
+        returns, ticks = jax.vmap(play, (0, None))(members, jax.random.split(playing, episodes))
+        state = strategy.tell(telling, members, -returns.mean(axis=1), state, strategy.default_params)[0]
+        best = jax.tree.map(lambda part: part[returns.mean(axis=1).argmax()], members)
+        return state, ticks.sum(), play(best, jax.random.split(jax.random.key(1), 100))[0].mean() if goal else 0
+
+    first = strategy.init(jax.random.key(2), layers, strategy.default_params)
+    jax.block_until_ready(generation(generation(first, 0)[0], 1))
+    state, steps, began = first, 0, time.perf_counter()
+    for number in range(generations):
+        state, ticks, validation = generation(state, number)
+        steps += int(ticks)
+        if goal and validation >= goal:
+            break
+    return {"seconds": time.perf_counter() - began, "steps": steps, "generations": number + 1}
+
+
+@cache
+def environment(name):
+    import gymnasium
+
+    return gymnasium.make(name, disable_env_checker=True)
+
+
+def play_pendulum(genome, config):
+    import neat
+
+    network, env, total = neat.nn.FeedForwardNetwork.create(genome, config), environment("Pendulum-v1").unwrapped, 0.0
+    for seed in range(8):
+        seen = env.reset(seed=seed)[0]
+        for _ in range(200):
+            seen, reward, *_ = env.step([2 * network.activate(seen.tolist())[0]])
+            total += reward
+    return float(total)
+
+
+def play_lander(genome, config):
+    """The steps come back beside the reward, to be counted."""
+    import neat
+
+    network, env, steps, total = neat.nn.FeedForwardNetwork.create(genome, config), environment("LunarLander-v3"), 0, 0
+    for seed in range(3):
+        seen, done = env.reset(seed=seed)[0], False
+        while not done:
+            answers = network.activate(seen.tolist())
+            seen, reward, ended, cut, _ = env.step(answers.index(max(answers)))
+            steps, total, done = steps + 1, total + reward, ended or cut
+    return steps, total
+
+
+def play_xor(genome, config):
+    import neat
+
+    network = neat.nn.FeedForwardNetwork.create(genome, config)
+    return (4 - sum(abs(network.activate((a, b))[0] - (a ^ b)) for a in (0, 1) for b in (0, 1))) ** 2
+
+
+def neat_python(game, population, generations):
+    """With its ParallelEvaluator on every core, except for xor, where one process is faster."""
+    import neat
+
+    from evolve.exchange.ini_keys import default_sections, ini_text
+    from evolve.exchange.live import load_config
+
+    inputs, outputs, play = {"pendulum": (3, 1, play_pendulum), "lander": (8, 4, play_lander), "xor": (2, 1, play_xor)}[
+        game
+    ]
+    sections, steps = default_sections(), []
+    sections["NEAT"] |= {"pop_size": population, "no_fitness_termination": True}
+    sections["DefaultGenome"] |= {"num_inputs": inputs, "num_outputs": outputs, "initial_connection": "full"}
+    sections["DefaultGenome"]["activation_options"] = "sigmoid" if game == "xor" else "tanh"
+    run = neat.Population(load_config(ini_text(sections)), seed=0)
+    with neat.ParallelEvaluator(os.cpu_count(), play) as pool:
+
+        def evaluate(genomes, config):
+            if game != "xor":
+                pool.evaluate(genomes, config)
+            for _, genome in genomes:
+                result = play(genome, config) if game == "xor" else genome.fitness
+                ticks, genome.fitness = result if game == "lander" else (4 if game == "xor" else 1600, result)
+                steps.append(ticks)
+
+        evaluate(list(run.population.items())[:8], run.config)  # the workers' imports are not timed
+        steps.clear()
+        began = time.perf_counter()
+        run.run(evaluate, generations)
+        return {"seconds": time.perf_counter() - began, "steps": sum(steps), "generations": generations}
+
+
+if __name__ == "__main__":
+    print(json.dumps({"evosax": evosax, "neat-python": neat_python}[sys.argv[1]](*json.loads(sys.argv[2]))))

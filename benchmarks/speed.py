@@ -1,0 +1,122 @@
+"""Whole generations against the peers, timed in the same run. Usage: speed.py [peers|gym]...
+
+Ours are real runs: packing, playing, breeding, validating and saving all count, and only live training steps do.
+The peers need the `peers` dependency group, and `gym` needs the `box2d` extra.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from common import chosen, heading, row, summary
+
+from evolve.compiled.threads import available_cores
+from evolve.engine.arena import Crew
+from evolve.network.form import join
+from evolve.run.setup import fitted_setup, target_layers
+from evolve.run.tally import tally
+from evolve.seeds import training_seeds
+from evolve.wording import amount
+
+REPEATS = 3
+
+
+@cache
+def peer(name, *arguments):
+    command = [sys.executable, Path(__file__).with_name("peers.py"), name, json.dumps(arguments)]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
+
+
+def ours(game, algorithm, population, episodes, generations, **settings):
+    """The run with the median time, of a few seeds."""
+    settings |= {"population": population, "episodes": episodes}
+    runs = [
+        summary(game, algorithm=algorithm, seed=seed, generations=generations, settings=settings)
+        for seed in range(REPEATS)
+    ]
+    return sorted(runs, key=lambda run: run["seconds"])[REPEATS // 2]
+
+
+def rates(work, name, mine, theirs):
+    mine, theirs = (run["steps"] / run["seconds"] for run in (mine, theirs))
+    row(work, f"{amount(mine)} steps/s", name, f"{amount(theirs)} steps/s", f"{mine / theirs:,.1f}x")
+
+
+def times(work, name, mine, theirs):
+    row(work, f"{mine * 1000:.3g} ms", name, f"{theirs * 1000:,.4g} ms", f"{theirs / mine:,.1f}x")
+
+
+def peers():
+    heading("work", "ours", "peer", "theirs", "ratio")
+    for population, episodes, generations in (1024, 8, 50), (128, 1, 1000):
+        theirs = peer("evosax", "Pendulum-v1", population, episodes, generations)
+        for algorithm in "mutation", "es":
+            mine = ours("pendulum", algorithm, population, episodes, generations, network={"hidden": [16]})
+            rates(
+                f"pendulum, {population:,} x {episodes}, 16 tanh units, `{algorithm}`", "evosax + gymnax", mine, theirs
+            )
+    mine = ours("cartpole", "es", 1024, 8, 200, stop={"validation": 475}, validation_episodes=100)
+    theirs = peer("evosax", "CartPole-v1", 1024, 8, 200, 475)
+    times("cartpole, 1,024 x 8, `es`, time to a champion at 475", "evosax + gymnax", mine["seconds"], theirs["seconds"])
+    theirs = peer("neat-python", "pendulum", 1024, 2)
+    rates(
+        "pendulum, 1,024 x 8, `neat`, 50 generations",
+        "neat-python + Gymnasium",
+        ours("pendulum", "neat", 1024, 8, 50),
+        theirs,
+    )
+    mine, theirs = ours("xor", "neat", 1000, 1, 50), peer("neat-python", "xor", 1000, 50)
+    times(
+        "xor, 1,000 genomes, a generation of the first 50", "neat-python", mine["seconds"] / 50, theirs["seconds"] / 50
+    )
+
+
+def recorded_actions(host):
+    """Play the loaded networks, and keep the seeds and actions, so that the bare game can do the very same work."""
+    host.scripts = []
+    for genome in range(host.brain.networks.size):
+        host.brain.become(genome)
+        host.scripts += [(seed, [host.decode(tick[1]) for tick in host.episode(seed)]) for seed in host.seeds]
+
+
+def bare_steps(host):
+    for seed, actions in host.scripts:
+        host.env.reset(seed=seed)
+        for action in actions:
+            host.env.step(action)
+    return sum(len(actions) for _, actions in host.scripts)
+
+
+def gym():
+    """A step's cost depends on how the lander is flown, so the bare rate replays the actions of the same generations."""
+    heading("work", "ours", "peer", "theirs", "ratio")
+    generations, cores, bare = 8, available_cores(), {"steps": 0, "seconds": 0}
+    mine = summary("gym:LunarLander-v3", seed=0, generations=generations)
+    setup = fitted_setup(target_layers("gym:LunarLander-v3"), {"seed": 0}, Crew())
+    with setup.arena as arena, ThreadPoolExecutor(cores) as threads:
+        algorithm = setup.algorithm(setup.first_scaling())
+        algorithm.begin(None)
+        for generation in range(generations):
+            networks, seeds = algorithm.ask(), training_seeds(0, generation, setup.config.episodes)
+            shares = [join([networks.single(n) for n in range(core, networks.size, cores)]) for core in range(cores)]
+            loads = [(core, (share, seeds.tolist()), "run", recorded_actions) for core, share in enumerate(shares)]
+            list(threads.map(lambda load: arena.pool.call(*load), loads))
+
+            def timed(core):
+                began = time.perf_counter()
+                return arena.pool.call(core, None, "run", bare_steps), time.perf_counter() - began
+
+            steps, seconds = zip(*threads.map(timed, range(cores)), strict=True)
+            bare = {"steps": bare["steps"] + sum(steps), "seconds": bare["seconds"] + statistics.mean(seconds)}
+            algorithm.tell(tally(arena.play(networks, seeds)).fitness)
+    assert bare["steps"] == mine["steps"]
+    rates("LunarLander-v3, 128 x 3, `neat`", "the bare game, same steps", mine, bare)
+    rates("the same", "neat-python's ParallelEvaluator", mine, peer("neat-python", "lander", 128, generations))
+
+
+chosen({"peers": peers, "gym": gym}, sys.argv[1:])

@@ -1,0 +1,206 @@
+"""One contract over every algorithm, and then what is particular to each."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import setup_of
+
+import evolve
+from evolve.algorithms import ALGORITHMS
+from evolve.algorithms.neat.express import express
+from evolve.algorithms.neat.genes import is_delayed, source_of, target_of
+from evolve.algorithms.neat.soundness import checked
+from evolve.errors import DamagedError
+from evolve.network.brain import Brain
+from evolve.network.storage import from_bytes, to_bytes
+
+every_algorithm = pytest.mark.parametrize("name", ALGORITHMS)
+
+
+def begun(name="neat", start=None, workers=1, **settings):
+    setup = setup_of(
+        "pendulum", workers, **{"algorithm": name, "seed": 4, "population": 40, "network.hidden": 3} | settings
+    )
+    algorithm = setup.algorithm(setup.first_scaling())
+    algorithm.begin(start)
+    return algorithm
+
+
+def contents(algorithm):
+    networks = algorithm.ask()
+    return [to_bytes(networks.single(index)) for index in range(networks.size)]
+
+
+def closeness(algorithm):
+    brain, errors = Brain(algorithm.ask()), []
+    for index in range(brain.networks.size):
+        brain.become(index)
+        errors.append(abs(brain.activate([1, 0, 0])[0] - 0.5) + abs(brain.activate([0, 1, 0])[0] + 1))
+    return -np.array(errors, np.float64)
+
+
+def noise(algorithm):
+    return np.random.default_rng(algorithm.generation).normal(size=algorithm.ask().size)
+
+
+@every_algorithm
+def test_it_learns(name):
+    algorithm = begun(name)
+    first = closeness(algorithm).mean()
+    for _ in range(60):
+        algorithm.tell(closeness(algorithm))
+    assert closeness(algorithm).max() > -0.15 > first
+
+
+@every_algorithm
+@pytest.mark.parametrize("recurrent", [False, True])
+def test_a_restored_state_goes_on_exactly(name, recurrent):
+    straight = begun(name, **{"network.recurrent": recurrent, "cma.patience": 4})
+    for _ in range(25):
+        copy = begun(name, **{"network.recurrent": recurrent, "cma.patience": 4})
+        copy.generation = straight.generation
+        copy.restore({key: np.array(value) for key, value in straight.state().items()})
+        assert contents(copy) == contents(straight) == contents(straight)
+        for algorithm in copy, straight:
+            algorithm.tell(noise(algorithm))
+        assert contents(copy) == contents(straight)
+        assert copy.diversity() == straight.diversity() > 0
+
+
+@pytest.mark.parametrize("name", ["neat", "mutation", "es"])
+def test_threads_change_nothing(name):
+    pair = [begun(name, workers=workers, population=3001, **{"network.hidden": 60}) for workers in (1, 3)]
+    for algorithm in pair * 4:
+        algorithm.tell(noise(algorithm))
+    assert contents(pair[0]) == contents(pair[1])
+
+
+@every_algorithm
+def test_a_given_network_is_in_generation_zero_unchanged(name):
+    source = begun(name)
+    source.tell(noise(source))
+    start = source.ask().single(7)
+    assert contents(begun(name, start))[0] == to_bytes(start)
+
+
+@every_algorithm
+@given(values=st.lists(st.sampled_from([-np.inf, -1e308, -3.0, 0.0, 1e-300, 2.0, 1e308]), min_size=1, max_size=4))
+def test_any_fitness_leaves_a_whole_and_finite_population(name, values):
+    algorithm = begun(name, **{"cma.growth": 1})
+    for _ in range(3):
+        algorithm.tell(np.resize(values, 40))
+        assert len(contents(algorithm)) == algorithm.species()["size"].sum() == 40
+        assert all(np.isfinite(from_bytes(blob).parameters).all() for blob in contents(algorithm))
+
+
+@pytest.mark.parametrize("name", ["neat", "mutation"])
+@pytest.mark.parametrize("size", [1, 2, 3, 50])
+@pytest.mark.parametrize(
+    "neat", [{}, {"species": 0, "threshold": 0, "elitism": 3}, {"stagnation": 1, "protected_species": 0}]
+)
+def test_the_population_always_has_its_size(name, size, neat):
+    algorithm = begun(name, population=size, neat=neat)
+    for _ in range(15):
+        algorithm.tell(noise(algorithm))
+        assert algorithm.ask().size == len(algorithm.membership()) == size
+    if name == "neat" and neat.get("threshold") == 0:
+        assert len(algorithm.species()) == size
+
+
+@pytest.mark.parametrize("name", ["neat", "mutation"])
+def test_the_best_goes_on_unchanged(name):
+    algorithm = begun(name)
+    for _ in range(10):
+        fitness = noise(algorithm)
+        best = contents(algorithm)[fitness.argmax()]
+        algorithm.tell(fitness)
+        assert best in contents(algorithm)
+
+
+def test_mutation_perturbs_each_gene_at_its_rate_and_favours_high_ranks():
+    algorithm = begun("mutation", population=4000, **{"network.hidden": 40, "mutation.parents": 0.001})
+    parents = algorithm.rows[:4].copy()
+    algorithm.tell(-np.arange(4000.0))
+    same = (algorithm.rows[1:, None] == parents).mean(axis=2)
+    assert 1 - same.max(axis=1).mean() == pytest.approx(algorithm.settings.rate, abs=0.005)
+    assert np.bincount(same.argmax(axis=1)) / 3999 == pytest.approx(np.array([7, 5, 3, 1]) / 16, abs=0.03)
+
+
+def test_es_samples_in_mirrored_pairs_and_reads_only_ranks():
+    plain, stretched = begun("es"), begun("es")
+    plain.tell(noise(plain))
+    stretched.tell(np.exp(9 * noise(stretched)))
+    assert contents(plain) == contents(stretched)
+    assert (plain.rows[:20] + plain.rows[20:]) / 2 == pytest.approx(
+        np.tile(plain.favourite().parameters, (20, 1)), abs=1e-6
+    )
+
+
+def test_cma_restarts_with_a_larger_population():
+    algorithm = begun("cma", population=6, **{"cma.patience": 3})
+    for _ in range(9):
+        algorithm.tell(np.zeros(algorithm.ask().size))
+    assert (algorithm.restarts, algorithm.ask().size) == (2, 24)
+
+
+@given(seed=st.integers(0, 999), recurrent=st.booleans(), delay=st.sampled_from(["loops", "all"]), single=st.booleans())
+def test_neat_genomes_stay_well_formed(seed, recurrent, delay, single):
+    neat = {"add_node": 0.6, "delete_node": 0.2, "add_link": 0.9, "delete_link": 0.3, "crossover": 1, "survival": 0.8}
+    neat |= {"delay": delay, "single_change": single, "max_hidden": 6}
+    algorithm = begun(seed=seed, neat=neat, network={"recurrent": recurrent})
+    for _ in range(25):
+        algorithm.tell(noise(algorithm))
+    genomes = checked(algorithm.genomes, 3, 1, len(algorithm.species()))
+    assert 1 < genomes.spans["nodes"].max() <= 7
+    assert recurrent or not is_delayed(genomes.links["key"]).any()
+    assert all(to_bytes(from_bytes(blob)) == blob for blob in contents(algorithm))  # this refuses a cycle
+
+
+def test_the_same_split_gets_the_same_innovation_numbers_in_every_genome():
+    algorithm = begun(neat={"add_node": 1, "add_link": 0, "delete_link": 0, "delete_node": 0})
+    algorithm.tell(noise(algorithm))
+    links = checked(algorithm.genomes, 3, 1, 99).links["key"]
+    assert (
+        len(set(target_of(links))) == len(set(source_of(links))) - 2 == 4
+    )  # one output, and a node for each of 3 links
+
+
+def test_the_threshold_finds_the_target_number_of_species():
+    for threshold in 0.01, 20:
+        algorithm, counts = begun(population=200, neat={"species": 6, "threshold": threshold, "stagnation": 8}), []
+        for _ in range(200):
+            algorithm.tell(noise(algorithm))
+            counts.append(len(algorithm.species()))
+        assert 4.5 < np.mean(counts[80:]) < 8.5
+
+
+def test_parsimony_holds_bloat_down():
+    def genes(parsimony):
+        algorithm = begun(neat={"parsimony": parsimony, "add_node": 0.3})
+        for _ in range(1500):
+            algorithm.tell(noise(algorithm))
+        return algorithm.genomes.spans["links"].mean()
+
+    assert genes(0.002) < 130 < 400 < genes(0)
+
+
+def test_neat_starts_sparse_when_there_are_many_inputs():
+    setup = setup_of("survive-line", options={"origins": 5})
+    algorithm = setup.algorithm()
+    algorithm.begin(None)
+    assert (len(setup.arena.inputs), set(algorithm.ask().spans["edges"])) == (91, {36})
+
+
+def test_forged_genomes_are_refused():
+    algorithm = begun()
+    for array, field, value in (0, "node", 10**6), (0, "species", -1), (1, "activation", 99), (2, "key", 77 << 32):
+        forged = type(algorithm.genomes)(*(part.copy() for part in algorithm.genomes))
+        forged[array][field][0] = value
+        with pytest.raises(DamagedError):
+            express(checked(forged, 3, 1, 99), algorithm.records, algorithm.problem.scaling, algorithm.problem.threads)
+
+
+@pytest.mark.parametrize("game", ["xor", "double-pole", "double-pole-blind", "cartpole"])
+def test_presets_solve_their_games(game):
+    assert evolve.train(game, seed=1, settings={"stop.time": "5m"}).summary()["stop_reason"] == "solved"

@@ -1,0 +1,88 @@
+import math
+import types
+
+import numpy as np
+import pytest
+
+from evolve.algorithms.fixed import fill_normal
+from evolve.compiled.fastmath import cos, exp, log, sin, tanh
+from evolve.compiled.fingerprint import fingerprint
+from evolve.compiled.jit import kernel
+from evolve.game import MISS, ray_circle, ray_grid, ray_segment
+from evolve.seeds import SET_SIZE, evaluation_seeds, training_seeds, validation_seeds
+
+
+@kernel
+def elementary(x, out):
+    for i in range(len(x)):
+        out[0, i], out[1, i], out[2, i], out[3, i], out[4, i] = sin(x[i]), cos(x[i]), tanh(x[i]), exp(x[i]), log(x[i])
+
+
+@pytest.mark.parametrize(("dtype", "trigonometric"), [(np.float32, 3e-7), (np.float64, 1e-15)])
+def test_fast_math_is_within_its_stated_errors(dtype, trigonometric):
+    x = np.concatenate([np.linspace(-1000, 1000, 200_001), np.linspace(-9, 9, 200_001), np.logspace(-30, 3, 9999)])
+    x = x.astype(dtype)
+    out, exact = np.empty((5, len(x)), dtype), x.astype(np.float64)
+    elementary(x, out)
+    np.testing.assert_allclose(out[:2], [np.sin(exact), np.cos(exact)], rtol=0, atol=trigonometric)
+    np.testing.assert_allclose(out[2], np.tanh(exact), rtol=0, atol=6e-7)
+    np.testing.assert_allclose(out[3][abs(x) < 87], np.exp(exact[abs(x) < 87]), rtol=3e-7)
+    np.testing.assert_allclose(out[4][x > 0], np.log(exact[x > 0]), rtol=3e-7, atol=3e-7)
+
+
+def test_formulas_also_run_in_python():
+    for ours, exact in (sin, math.sin), (cos, math.cos), (tanh, math.tanh), (exp, math.exp), (log, math.log):
+        assert ours(2.5) == pytest.approx(exact(2.5), rel=1e-6)
+
+
+def test_normal_numbers_are_standard_and_depend_on_their_index_alone():
+    whole, pieces = np.empty(400_000, np.float32), np.empty(400_000, np.float32)
+    fill_normal(7, whole, 0, len(whole))
+    for begin, end in (0, 13), (13, len(whole)):
+        fill_normal(7, pieces, begin, end)
+    assert np.array_equal(whole, pieces)
+    assert [whole.mean(), whole.var(), (whole**4).mean() / 3] == pytest.approx([0, 1, 1], abs=0.015)
+    assert abs(np.corrcoef(whole[1:], whole[:-1])[0, 1]) < 0.01
+
+
+def test_the_three_sets_of_seeds_cannot_meet():
+    for seed in 0, -5, 2**62:
+        sets = training_seeds(seed, 10**9, 10_000), validation_seeds(10_000), evaluation_seeds(seed, 10**6)
+        assert [set(seeds // SET_SIZE) for seeds in sets] == [{1}, {2}, {3}]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changes"),
+    [
+        ("SIZE = 1", "SIZE = 2", True),
+        ("[1, 2]", "[1, 3]", True),
+        ("x + SIZE", "x - SIZE", True),
+        ("by=4", "by=5", True),
+        ("SIZE = 1", "# a comment\n\nSIZE = 1", False),
+    ],
+)
+def test_a_fingerprint_follows_helpers_and_constants_in_other_modules(old, new, changes):
+    source = "import numpy as np\nSIZE = 1\nTABLE = np.array([1, 2])\ndef help(x, by=4): return x + SIZE + TABLE[0]"
+
+    def digest(text):
+        helper, main = types.ModuleType("helper"), {}
+        exec(text, vars(helper))
+        exec("def step(x): return helper.help(x)", main := {"helper": helper})
+        return fingerprint(main["step"])
+
+    assert (digest(source) != digest(source.replace(old, new))) == changes
+
+
+def test_rays():
+    assert ray_segment(0, 0, 0.6, 0.8, -9, 4, 9, 4) == pytest.approx(5)
+    assert ray_segment(0, 0, 0, -1, -9, 4, 9, 4) == ray_circle(0, 0, -1, 0, 5, 0, 1) == MISS
+    assert ray_circle(0, 0, 1, 0, 10, 3, 5) == pytest.approx(6)
+    grid, random = np.random.default_rng(0).random((20, 30)) < 0.1, np.random.default_rng(1)
+    for x, y, angle in random.uniform(0, (30, 20, math.tau), (200, 3)):
+        along = np.arange(0, 12, 0.0005)
+        rows, columns = (
+            np.floor(start + along * d).astype(int) for start, d in ((y, np.sin(angle)), (x, np.cos(angle)))
+        )
+        hit = np.pad(grid, 13, constant_values=True)[rows + 13, columns + 13]
+        marched = along[hit.argmax()] if hit.any() else 12
+        assert ray_grid(grid, x, y, np.cos(angle), np.sin(angle), 12) == pytest.approx(marched, abs=0.002)
