@@ -22,7 +22,7 @@ def evosax(game, population, episodes, generations, goal=None):
     env, rules = gymnax.make(game)
     inputs, outputs = env.observation_space(rules).shape[0], 1 if game == "Pendulum-v1" else env.num_actions
     layers = [jnp.zeros((inputs, 16)), jnp.zeros(16), jnp.zeros((16, outputs)), jnp.zeros(outputs)]
-    tuning = {"optimizer": optax.adam(0.05), "std_schedule": optax.constant_schedule(0.2)}  # the same as our es
+    tuning = {"optimizer": optax.adam(0.1), "std_schedule": optax.constant_schedule(0.3)}  # the same as our es
     strategy = Open_ES(population, layers, fitness_shaping_fn=centered_rank_fitness_shaping_fn, **tuning)
 
     def episode(weights, key):

@@ -167,7 +167,7 @@ def test_tutorial_configs_train_our_games_unchanged(game, inputs, outputs, optio
 
 
 def test_a_threshold_that_is_met_at_once_is_pointed_out(caplog):
-    Path("config").write_text(neat_text(num_inputs=2, fitness_threshold=3.9, pop_size=2))
+    Path("config").write_text(neat_text(num_inputs=2, fitness_threshold=0.9, pop_size=2))
     assert evolve.train("xor", neat_config="config", seed=1).summary()["stop_reason"] == "fitness"
     assert "first generation already meets" in caplog.text
 
@@ -186,7 +186,9 @@ def test_a_tutorial_script_trains_is_killed_resumes_plots_and_plays_with_no_edit
     trainer.wait()
     total = generations("a") + 5
     assert cli_json("resume", "a", "--generations", total)["champion"]["fitness"] > 10
-    assert outcome("a") == outcome(evolve.train("my.py", neat_config="config.txt", seed=1, generations=total))
+    assert outcome("a") == outcome(
+        evolve.train("my.py:eval_genomes", neat_config="config.txt", seed=1, generations=total)
+    )
     cli("plot", "a", "--output", "a.png")
     assert "playing FeedForwardNetwork 1" in cli("watch", "a").stdout
 

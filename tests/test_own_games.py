@@ -156,8 +156,9 @@ def test_check_finds_faults_in_an_environment(options, words):
 @pytest.mark.parametrize("action", ["multi", "binary", "box", "whole"])
 def test_every_kind_of_action_stays_in_its_space(action):
     champion = evolve.load(train_env("a", action=action))
-    assert champion.pedigree.names[:4] == ("kind 0", "kind 1", "place 0", "place 1")
-    assert 0.0005 < champion.network.scaling["gain"][2] < 0.002  # measured, since its bounds are infinite
+    gains = dict(zip(champion.pedigree.names, champion.network.scaling["gain"], strict=True))
+    assert (gains["kind 0"], gains["place 1"]) == pytest.approx((1, 1 / 7))
+    assert 0.0005 < gains["place 0"] < 0.002  # measured, since its bounds are infinite
 
 
 def test_one_output_can_drive_a_two_way_choice_and_an_endless_episode_is_cut_off():

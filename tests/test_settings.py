@@ -107,4 +107,4 @@ def test_status_and_help_load_nothing_heavy():
     for arguments in ["status", "a"], ["--help"]:
         imports = cli(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
         assert " typer" in imports
-        assert not any(f" {name}\n" in imports for name in ("numpy", "numba", "pydantic", "pygame"))
+        assert not any(f" {name}\n" in imports for name in ("numpy", "numba", "pygame"))

@@ -228,7 +228,7 @@ def test_under_xvfb_the_window_and_the_run_leave_each_other_alone():
         trainer = start(
             "train", "pendulum", "--run", "a", "--seed", 1, "--set", "population=20", "--time", "5m", "--watch", env=env
         )
-        found = wait_for(lambda: xdotool("search", "--name", "Evolve: pendulum"))
+        found = wait_for(lambda: xdotool("search", "--class", "evolve"))
         viewer = int(xdotool("getwindowpid", found))
         wait_for(lambda: (screen() > 230).all(axis=2).sum() > 2000)  # the arm is drawn
         os.kill(viewer, signal.SIGSTOP)
@@ -241,10 +241,10 @@ def test_under_xvfb_the_window_and_the_run_leave_each_other_alone():
         xdotool("mousemove", "400", "400", "windowfocus", found, "key", "h")
         wait_for(lambda: screen().mean() < 0.8 * bright)  # help dims the window, which has outlived the trainer
         xdotool("key", "Escape")
-        wait_for(lambda: not xdotool("search", "--name", "Evolve: pendulum"))
+        wait_for(lambda: not xdotool("search", "--class", "evolve"))
     finally:
         trainer.kill()
-        server.kill()
+        server.kill()  # the viewer ends with its display
         server.communicate()
     alone = evolve.train("pendulum", seed=1, generations=generations("a"), settings={"population": 20})
     assert outcome("a") == outcome(alone)

@@ -26,7 +26,7 @@ FIELDS = ("_mean", "_sigma", "_C", "_B", "_D", "_p_sigma", "_pc", "_g", "_funhis
 class CmaSettings(Settings):
     """The `[cma]` table."""
 
-    sigma: float = Field(0.5, gt=0, le=100)
+    sigma: float = Field(1.0, gt=0, le=100)
     """The first step size."""
     patience: int = Field(200, ge=1)
     """Restart after this many generations with no rise in the median fitness, or sooner on convergence."""

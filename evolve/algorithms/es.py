@@ -16,15 +16,15 @@ MOMENTUM, SQUARES_MOMENTUM = 0.9, 0.999
 class EsSettings(Settings):
     """The `[es]` table."""
 
-    sigma: float = Field(0.2, gt=0, le=100)
+    sigma: float = Field(0.3, gt=0, le=100)
     """The standard deviation of the noise around the centre."""
-    learning_rate: float = Field(0.05, gt=0, le=100)
+    learning_rate: float = Field(0.1, gt=0, le=100)
     """Adam's step size."""
     half_life: int = Field(1000, ge=0)
     """The step size is halved by this generation, a third by twice this, and so on. 0 keeps it constant."""
     weight_decay: float = Field(0.005, ge=0, le=1)
     """Each step also shrinks the weights by this share of the step size."""
-    initial_scale: float = Field(0.5, ge=0, le=100)
+    initial_scale: float = Field(1.0, ge=0, le=100)
     """The standard deviation of a node's first sum, for inputs of size 1."""
 
 

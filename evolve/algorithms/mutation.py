@@ -25,11 +25,11 @@ class MutationSettings(Settings):
     """The share of the population that breeds. The chance to be a parent falls in a line with rank."""
     rate: float = Field(0.1, gt=0, le=1)
     """The chance that each weight and bias is perturbed. At least one always is."""
-    power: float = Field(0.3, gt=0, le=100)
+    power: float = Field(0.4, gt=0, le=100)
     """The typical standard deviation of a perturbation."""
     spread: float = Field(4.0, ge=1, le=1000)
     """Each child's power is up to this many times larger or smaller, so that coarse and fine steps are both tried."""
-    initial_scale: float = Field(1.0, ge=0, le=100)
+    initial_scale: float = Field(2.5, ge=0, le=100)
     """The standard deviation of a node's first sum, for inputs of size 1."""
 
 

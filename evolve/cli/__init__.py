@@ -43,6 +43,8 @@ def main() -> None:
     set_up_streams()
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, _exit_on_signal)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it
+        signal.signal(signal.SIGHUP, _exit_on_signal)
     try:
         app(prog_name="evolve")
     except EvolveError as error:

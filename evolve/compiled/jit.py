@@ -76,7 +76,8 @@ def cache_folder() -> Path:
 def _cached(jit: Callable[..., Any], template: Any, bindings: dict[str, object]) -> Any:
     """Apply `jit` to a copy of `template` that is named after its fingerprint, since numba files code by name."""
     function = FunctionType(template.__code__, template.__globals__ | bindings, template.__name__)
-    function.__qualname__ = f"{template.__name__}_{fingerprint(function, numba.config.BOUNDSCHECK)}"
+    homes = [getattr(value, "__module__", "") for value in bindings.values()]  # cached code imports these by name
+    function.__qualname__ = f"{template.__name__}_{fingerprint(function, homes, numba.config.BOUNDSCHECK)}"
     with global_compiler_lock:
         default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
         try:

@@ -27,9 +27,10 @@ HINTS = {
 def explain(error: Exception, fallback: tuple[str, int]) -> str:
     """A few lines on why a game does not compile. `fallback` is the place to name if the message has none."""
     text = re.sub(r"\x1b\[\d*m|#[0-9a-f]{10}", "", str(error))
-    places = [(str(Path(match[1] or match[3]).absolute()), int(match[2] or match[4])) for match in PLACE.finditer(text)]
+    places = [(str(Path(match[1] or match[3]).resolve()), int(match[2] or match[4])) for match in PLACE.finditer(text)]
     own = (place for place in places if not place[0].startswith(LIBRARY_FOLDERS) and Path(place[0]).is_file())
-    file, line = next(own, fallback)
+    linecache.checkcache()
+    file, line = next(own, None) or _first_use(text, *fallback)
     causes = list(CAUSE.finditer(text))
     specific = [match for match in causes if not match[1].startswith("No implementation")]
     cause = text.strip().partition("\n")[0] if not causes else (specific or causes)[-1][1]
@@ -40,3 +41,10 @@ def explain(error: Exception, fallback: tuple[str, int]) -> str:
     return "\n  ".join(
         [f'File "{file}", line {line}', f"  {linecache.getline(file, line).strip()}", cause[:300], *hints]
     )
+
+
+def _first_use(message: str, file: str, line: int) -> tuple[str, int]:
+    """numba gives no place for a name that is not defined, so look for the name."""
+    missing = re.search(r"name '(\w+)' is not defined", message)
+    lines = enumerate(linecache.getlines(file), 1) if missing else ()
+    return file, next((number for number, text in lines if missing and re.search(rf"\b{missing[1]}\b", text)), line)

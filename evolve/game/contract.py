@@ -106,11 +106,11 @@ class Game(Generic[S, O]):
 @rule
 def largest(outputs: NDArray[Any], count: int) -> int:
     """The index of the largest of the first `count` outputs. The first wins a tie."""
-    choice, best = 0, outputs[0]
+    choice, best = np.int32(0), outputs[0]  # 64-bit integers would keep the loop over lanes from vectorising
     for index in range(1, count):
         if outputs[index] > best:
-            choice, best = index, outputs[index]
-    return choice
+            choice, best = np.int32(index), outputs[index]
+    return choice  # type: ignore[return-value]
 
 
 @rule

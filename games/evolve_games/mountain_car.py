@@ -53,7 +53,7 @@ def observe(state: MountainCar, options: MountainCarOptions, inputs: Floats) -> 
 
 @rule
 def step(state: MountainCar, options: MountainCarOptions, outputs: Floats) -> float:
-    push = F(largest(outputs, 3) - 1) * ENGINE - GRAVITY * cos(F(3) * state.x)
+    push = (F(largest(outputs, 3)) - F(1)) * ENGINE - GRAVITY * cos(F(3) * state.x)
     speed = clamp(state.speed + push, -MAX_SPEED, MAX_SPEED)
     state.x = clamp(state.x + speed, LEFT_END, RIGHT_END)
     state.speed = F(0) if (state.x == LEFT_END) & (speed < 0) else speed

@@ -26,7 +26,7 @@ def _write_gif(file: BinaryIO, frames: Iterator[Image.Image]) -> int:
     for frame in frames:
         changed = frame.point(lambda _: 255) if last is None else ImageChops.difference(frame, last)
         box = changed.getbbox() or (0, 0, 1, 1)
-        patch = frame.crop(box).quantize(255, Image.Quantize.MAXCOVERAGE if last is None else Image.Quantize.FASTOCTREE)
+        patch = frame.crop(box).quantize(255, Image.Quantize.FASTOCTREE if last else Image.Quantize.MEDIANCUT)
         patch.putpalette([*(patch.getpalette() or []), *[0] * 768][:768])
         patch.paste(255, mask=Image.fromarray(~np.asarray(changed.crop(box)).any(axis=2)))
         if last is None:

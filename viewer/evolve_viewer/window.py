@@ -29,6 +29,7 @@ class Screen(Protocol):
 def has_display() -> bool:
     """Whether a window would be seen."""
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "evolve")
     os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)  # Wayland's library prints an error if this is unset
     try:
         pygame.display.init()

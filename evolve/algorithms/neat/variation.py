@@ -206,6 +206,8 @@ def restructure(
 
 @rule
 def _vary(value: float, number: Record, boldness: float, stream: Stream) -> float:
+    if number.rate + number.replace_rate == 0:
+        return value
     draw = random(stream)
     if draw < number.rate:
         return clamp(value + boldness * number.power * normal(stream), number.low, number.high)
@@ -226,7 +228,7 @@ def perturb(span: Record, nodes: Records, links: Records, settings: Record, stre
         node.bias = _vary(node.bias, settings.bias, boldness, stream)
         node.response = _vary(node.response, settings.response, boldness, stream)
         activation = _activation_kind(node, settings)
-        if random(stream) < activation.rate:
+        if activation.rate and random(stream) < activation.rate:
             node.activation = _draw_kind(activation, stream)
-        if random(stream) < settings.aggregation.rate:
+        if settings.aggregation.rate and random(stream) < settings.aggregation.rate:
             node.aggregation = _draw_kind(settings.aggregation, stream)
