@@ -29,7 +29,11 @@ def seeds(count):
 def literature():
     heading("task", "algorithm", "runs", "failures", "mean evaluations", "median", "generalization")
     tasks = [("xor", "neat", 100, {}), ("double-pole", "neat", 100, {}), ("double-pole-blind", "neat", 20, {})]
-    for game, algorithm, runs, options in [*tasks, ("double-pole", "cma", 50, {"start_angle": 4})]:
+    for game, algorithm, runs, options in [
+        *tasks,
+        ("double-pole-blind", "neat", 20, {"pass_mark": 286}),
+        ("double-pole", "cma", 50, {"start_angle": 4}),
+    ]:
         settings = {"options": options, "stop.evaluations": GIVE_UP, "stop.time": "1h"}
         ends = [summary(game, algorithm=algorithm, seed=seed, settings=settings) for seed in seeds(runs)]
         counts = [end["evaluations"] for end in ends]

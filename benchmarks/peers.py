@@ -1,6 +1,6 @@
 """The peers, each set up as its authors would for speed. Each call runs in a fresh process and prints JSON.
 
-Usage: peers.py NAME JSON_ARGUMENTS
+Usage: peers.py FUNCTION JSON_ARGUMENTS
 """
 
 import json
@@ -130,5 +130,36 @@ def neat_python(game, population, generations):
         return {"seconds": time.perf_counter() - began, "steps": sum(steps), "generations": generations}
 
 
+def genoxide_xor(population, generations):
+    """Its fitness function is Python, so the time outside that function is its breeding."""
+    import genoxide
+
+    scoring = []
+
+    def fitness(network):
+        began, evaluator = time.perf_counter(), network.feed_forward()
+        errors = sum(abs(evaluator.activate((float(a), float(b)))[0] - (a ^ b)) for a in (0, 1) for b in (0, 1))
+        scoring.append(time.perf_counter() - began)
+        return (4 - errors) ** 2
+
+    began = time.perf_counter()
+    genoxide.Neat(2, 1, population_size=population, seed=1).run(fitness, generations=generations)
+    seconds = time.perf_counter() - began
+    return {"seconds": seconds, "breeding": seconds - sum(scoring)}
+
+
+def genoxide_poles(genomes):
+    """A network of 16 tanh units that balances both poles, played wholly in Rust on one thread."""
+    import genoxide
+    from genoxide.problems.control import SUCCESS_STEPS, Balance, DoublePole
+
+    network, task = genoxide.nn.Mlp([6, 16, 1], "tanh", output_activation="tanh"), DoublePole()
+    search = genoxide.Cmaes(network.representation((-1, 1)), seed=1)
+    weights = search.run(Balance(task, network), target=SUCCESS_STEPS, evaluations=100_000).best_genome
+    began = time.perf_counter()
+    steps = sum(task.run(network.policy(weights), SUCCESS_STEPS) for _ in range(genomes))
+    return {"seconds": time.perf_counter() - began, "steps": steps}
+
+
 if __name__ == "__main__":
-    print(json.dumps({"evosax": evosax, "neat-python": neat_python}[sys.argv[1]](*json.loads(sys.argv[2]))))
+    print(json.dumps(globals()[sys.argv[1]](*json.loads(sys.argv[2]))))

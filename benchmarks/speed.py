@@ -13,11 +13,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from common import chosen, heading, row, summary
+from common import chosen, heading, row, summary, trained
 
-from evolve.compiled.threads import available_cores
+from evolve.compiled.threads import Threads, available_cores
 from evolve.engine.arena import Crew
 from evolve.network.form import join
+from evolve.run.players import arena_for
 from evolve.run.setup import fitted_setup, target_layers
 from evolve.run.tally import tally
 from evolve.seeds import training_seeds
@@ -63,17 +64,45 @@ def peers():
     mine = ours("cartpole", "es", 1024, 8, 200, stop={"validation": 475}, validation_episodes=100)
     theirs = peer("evosax", "CartPole-v1", 1024, 8, 200, 475)
     times("cartpole, 1,024 x 8, `es`, time to a champion at 475", "evosax + gymnax", mine["seconds"], theirs["seconds"])
-    theirs = peer("neat-python", "pendulum", 1024, 2)
+    theirs = peer("neat_python", "pendulum", 1024, 2)
     rates(
         "pendulum, 1,024 x 8, `neat`, 50 generations",
         "neat-python + Gymnasium",
         ours("pendulum", "neat", 1024, 8, 50),
         theirs,
     )
-    mine, theirs = ours("xor", "neat", 1000, 1, 50), peer("neat-python", "xor", 1000, 50)
+    mine, theirs = ours("xor", "neat", 1000, 1, 50), peer("neat_python", "xor", 1000, 50)
     times(
         "xor, 1,000 genomes, a generation of the first 50", "neat-python", mine["seconds"] / 50, theirs["seconds"] / 50
     )
+    theirs = peer("genoxide_xor", 1000, 50)
+    times("the same", "genoxide", mine["seconds"] / 50, theirs["seconds"] / 50)
+    times("its breeding alone", "genoxide", breeding_seconds() / 50, theirs["breeding"] / 50)
+    rates(
+        "double-pole, 16 tanh units, 32 genomes x 100,000 steps, one thread",
+        "genoxide",
+        balancing(),
+        peer("genoxide_poles", 32),
+    )
+
+
+def breeding_seconds():
+    setup, seconds = fitted_setup(target_layers("xor"), {"seed": 0, "population": 1000}, Crew()), 0
+    algorithm = setup.algorithm(setup.first_scaling())
+    algorithm.begin(None)
+    for _ in range(50):
+        fitness, began = tally(setup.arena.play(algorithm.ask(), training_seeds(0, 0, 1))).fitness, time.perf_counter()
+        algorithm.tell(fitness)
+        seconds += time.perf_counter() - began
+    return seconds
+
+
+def balancing():
+    with trained("double-pole", algorithm="mutation", seed=0, settings={"network.hidden": [16]}) as run:
+        networks, arena = join([run.champion().network] * 32), arena_for(run.champion(), crew=Crew(Threads(1)))
+    began = time.perf_counter()
+    steps = int(arena.play(networks, training_seeds(0, 0, 1)).ticks.sum())
+    return {"seconds": time.perf_counter() - began, "steps": steps}
 
 
 def recorded_actions(host):
@@ -116,7 +145,7 @@ def gym():
             algorithm.tell(tally(arena.play(networks, seeds)).fitness)
     assert bare["steps"] == mine["steps"]
     rates("LunarLander-v3, 128 x 3, `neat`", "the bare game, same steps", mine, bare)
-    rates("the same", "neat-python's ParallelEvaluator", mine, peer("neat-python", "lander", 128, generations))
+    rates("the same", "neat-python's ParallelEvaluator", mine, peer("neat_python", "lander", 128, generations))
 
 
 chosen({"peers": peers, "gym": gym}, sys.argv[1:])

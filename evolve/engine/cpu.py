@@ -124,7 +124,7 @@ class CompiledArena(Arena):
                 self._variants[repr(changes)] = CompiledArena(self.game, options, self.crew)
             return self._variants[repr(changes)].play(network, np.array(seeds, np.int64)).success.reshape(-1)
 
-        return self.game.test(trial) if self.game.test else None
+        return self.game.test(trial, self.options) if self.game.test else None
 
     def blank_network(self) -> Networks:
         """A network with no edges, which holds a lane for a baseline or a person."""

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.compiled.jit import rule
+from evolve.compiled.jit import rule, unrolled
 from evolve.game.canvas import GREY, Box, Canvas, Colour, Point, Sight
 from evolve.game.state import Episode, Floats, Options
 
@@ -99,11 +99,11 @@ class Game(Generic[S, O]):
     """Who can be asked. Each seat has its own recurrent memory."""
     fixed_start: bool = False
     """True if the seed changes nothing, so that one episode tells all."""
-    test: Callable[[Trial], Verdict] | None = None
+    test: Callable[[Trial, O], Verdict] | None = None
     """Decides `solved`, in place of success on every validation seed."""
 
 
-@rule
+@unrolled
 def largest(outputs: NDArray[Any], count: int) -> int:
     """The index of the largest of the first `count` outputs. The first wins a tie."""
     choice, best = np.int32(0), outputs[0]  # 64-bit integers would keep the loop over lanes from vectorising

@@ -35,7 +35,7 @@ STEP_SECONDS, STEPS_PER_TICK = 0.01, 2
 TRACK_LIMIT, ANGLE_LIMIT = carts.TRACK_LIMIT, math.radians(36)
 LONG_TEST, SHORT_TEST, JIGGLE_TICKS = 100_000, 1_000, 100
 GRID = np.array([0.05, 0.25, 0.5, 0.75, 0.95]) * 2 - 1
-GRID_STARTS, GRID_PASS = len(GRID) ** 4, 200
+GRID_STARTS = len(GRID) ** 4
 
 
 class DoublePoleOptions(Options):
@@ -48,6 +48,8 @@ class DoublePoleOptions(Options):
 
 class BlindOptions(DoublePoleOptions):
     max_ticks: Ticks = SHORT_TEST
+    pass_mark: int = Field(200, ge=0, le=GRID_STARTS)
+    """How many of the 625 starts a solution must survive."""
 
 
 class DoublePole(Episode):
@@ -160,10 +162,10 @@ def idle(state: DoublePole, options: DoublePoleOptions, outputs: Floats) -> None
     outputs[0] = 0
 
 
-def generalization_test(trial: Trial) -> Verdict:
-    """Last 100,000 steps, and then 1,000 steps from at least 200 of 625 starts."""
+def generalization_test(trial: Trial, options: BlindOptions) -> Verdict:
+    """Last 100,000 steps, and then 1,000 steps from enough of the 625 starts."""
     starts = int(trial(range(GRID_STARTS), start="grid", max_ticks=SHORT_TEST).sum())
-    solved = starts >= GRID_PASS and bool(trial([0], start="fixed", max_ticks=LONG_TEST).all())
+    solved = starts >= options.pass_mark and bool(trial([0], start="fixed", max_ticks=LONG_TEST).all())
     return Verdict(solved, {"generalization": starts})
 
 
