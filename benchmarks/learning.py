@@ -109,6 +109,37 @@ def lander():
         row(end["seed"], f"{result['mean']:.1f}", f"{end['seconds']:.0f}", end["stop_reason"])
 
 
+def battleship():
+    """One run, scored at each age in --minutes, on the same boards as the baselines."""
+    heading("announce", "player", "mean shots on 10,000 unseen boards", "95% interval", "games a second in training")
+
+    def report(announce, name, source, player=None, rate=""):
+        result = evolve.evaluate(
+            source, player=player, episodes=10_000, seed=arguments.first_seed, settings={"options.announce": announce}
+        )
+        row(announce, name, f"{-result['mean']:.2f}", f"{-result['high']:.2f} to {-result['low']:.2f}", rate)
+
+    for announce, budgets in ("ship", arguments.minutes), ("sunk", arguments.minutes[:1]):
+        for baseline in open_game("battleship").baselines:
+            report(announce, f"`{baseline}`", "battleship", baseline)
+        with trained(
+            "battleship", seed=arguments.first_seed, generations=1, settings={"options.announce": announce}
+        ) as run:
+            for minutes in budgets:
+                end = evolve.resume(run, time=f"{60 * minutes - run.summary()['seconds']:.1f}").summary()
+                games = end["evaluations"] * len(run.champion().pedigree.seeds)
+                report(announce, f"champion after {minutes:g} minutes", run, rate=f"{games / end['seconds']:,.0f}")
+
+
+def coop():
+    heading("preset", "player", "success on 1,000 unseen episodes", "seconds")
+    for preset, count in ("coop-orbway", 3), ("coop", 1):
+        for baseline in open_game(preset).baselines:
+            row(preset, f"`{baseline}`", evolve.evaluate(preset, player=baseline, episodes=1000)["success_rate"], "")
+        for result, end in unseen(preset, count, 1000):
+            row(preset, f"seed {end['seed']}", result["success_rate"], f"{end['seconds']:.1f}")
+
+
 def hardness():
     heading("preset", "player", "courses finished")
     random = np.random.default_rng(arguments.first_seed)
@@ -174,7 +205,10 @@ def theirs(game, config, seed):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--first-seed", type=int, default=1_000_000)
+parser.add_argument(
+    "--minutes", type=lambda text: [*map(float, text.split(","))], default=[2, 20], help="for battleship"
+)
 parser.add_argument("parts", nargs="*")
 arguments = parser.parse_args()
-parts = literature, control, survive, thesis, arcade, lander, hardness, parity
+parts = literature, control, survive, thesis, arcade, lander, battleship, coop, hardness, parity
 chosen({part.__name__: part for part in parts}, arguments.parts)

@@ -5,6 +5,7 @@ The peers need the `peers` dependency group, and `gym` needs the `box2d` extra.
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -25,12 +26,13 @@ from evolve.seeds import training_seeds
 from evolve.wording import amount
 
 REPEATS = 3
+QUIET = os.environ | {"TQDM_DISABLE": "1"}
 
 
 @cache
 def peer(name, *arguments):
     command = [sys.executable, Path(__file__).with_name("peers.py"), name, json.dumps(arguments)]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, env=QUIET).stdout.splitlines()[-1])
 
 
 def ours(game, algorithm, population, episodes, generations, **settings):
@@ -45,7 +47,7 @@ def ours(game, algorithm, population, episodes, generations, **settings):
 
 def rates(work, name, mine, theirs):
     mine, theirs = (run["steps"] / run["seconds"] for run in (mine, theirs))
-    row(work, f"{amount(mine)} steps/s", name, f"{amount(theirs)} steps/s", f"{mine / theirs:,.1f}x")
+    row(work, f"{amount(mine)} steps/s", name, f"{amount(theirs)} steps/s", f"{mine / theirs:,.2f}x")
 
 
 def times(work, name, mine, theirs):
@@ -124,7 +126,7 @@ def bare_steps(host):
 def gym():
     """A step's cost depends on how the lander is flown, so the bare rate replays the actions of the same generations."""
     heading("work", "ours", "peer", "theirs", "ratio")
-    generations, cores, bare = 8, available_cores(), {"steps": 0, "seconds": 0}
+    generations, cores, bare = 20, available_cores(), {"steps": 0, "seconds": 0}
     mine = summary("gym:LunarLander-v3", seed=0, generations=generations)
     setup = fitted_setup(target_layers("gym:LunarLander-v3"), {"seed": 0}, Crew())
     with setup.arena as arena, ThreadPoolExecutor(cores) as threads:

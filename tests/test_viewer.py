@@ -12,6 +12,7 @@ import pygame
 import pytest
 from evolve_viewer import playing, plots, watching, window
 from evolve_viewer.curves import band, group_by_settings, read_curves
+from evolve_viewer.duel_screen import DuelScreen
 from evolve_viewer.menu import MenuScreen
 from evolve_viewer.watching import Choices
 from PIL import Image, ImageGrab
@@ -134,6 +135,11 @@ def test_every_game_has_a_champion_that_is_drawn_and_can_be_played(name):
         window.open_window(name, size)
         assert (frame(screen, 0.1) != frame(screen, 1.2)).any()
     game = playing.make_screen(name, name, {})
+    if isinstance(game, DuelScreen):
+        frame(game)
+        click(game, (game.frame.x + game.frame.width * 0.1, game.frame.y + game.frame.height * 0.2))
+        assert game.series.duel.placed == 1
+        return
     press(game, "left", "space", release=False)
     frame(game, 1.1)
     assert game.match.state.tick > 0

@@ -34,6 +34,12 @@ def substream(key: int, index: int) -> np.uint64:
 
 
 @rule
+def scatter(key: int, index: int) -> float:
+    """A number from 0 up to 1 that is fixed by `key` and `index`, and draws on no stream."""
+    return float(np.int64(substream(key, np.int64(index)) >> np.uint64(11))) * 2.0**-53  # type: ignore[arg-type]
+
+
+@rule
 def random_bits(stream: Stream) -> np.uint64:
     """64 random bits."""
     stream.rng += GAMMA

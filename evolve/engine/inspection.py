@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolve.compiled.random import substream
 from evolve.engine.cpu import CompiledArena
 from evolve.engine.machine import FINISH, OBSERVE, RESET, STEP, interpreted
 from evolve.engine.scripts import own_traceback
 from evolve.game import Floats, colours
-from evolve.game.state import state_dtype
+from evolve.game.state import new_state
 from evolve.network.form import Networks
 
 MOST_EPISODES = 200
@@ -32,13 +31,12 @@ def interpret(arena: CompiledArena, seconds: float) -> Findings:
     ranges = np.array([(port.low or 0, 1 if port.high is None else port.high) for port in arena.outputs]).T
     players, seen, ends = [None, *game.baselines.values()], list[Floats](), list[bool]()
     for seed in range(MOST_EPISODES):
-        state = np.zeros(1, state_dtype(game.state)).view(np.recarray)[0]
+        state = new_state(game.state, seed)
         inputs, outputs = np.zeros(len(arena.inputs), np.float32), np.zeros(len(arena.outputs), np.float32)
         do, player = interpreted(game, state, arena.options, inputs, outputs), players[seed % len(players)]
         cutoff = min(deadline, time.monotonic() + seconds / 2)
         try:
             with np.errstate(all="ignore"):
-                state.seed, state.rng, state.queries = seed, substream(seed, 0), 1
                 do(RESET)
                 for asked in count():
                     if state.done or time.monotonic() > cutoff:
@@ -96,6 +94,8 @@ def drawing_fault(arena: CompiledArena, network: Networks) -> str | None:
                 look.player(canvas, state, options, colours.WHITE, lead)
             for query in replay.queries if look.vision else ():
                 look.vision(query.state, options, query.inputs)  # type: ignore[misc]
+            if look.overlay:
+                look.overlay(canvas, replay.queries[-1].state, options, replay.queries[-1].outputs)
             for function in filter(None, [look.boxes, look.focus, look.score, look.pace]):
                 function(state, options)
             if look.control and len(look.control(state, options, {"left"})) != len(arena.outputs):

@@ -3,25 +3,28 @@
 from evolve.compiled.fastmath import F, clamp, cos, exp, log, sin, tanh, wrap
 from evolve.compiled.formula import copysign, floor, formula, sqrt, where
 from evolve.compiled.jit import routine, rule
-from evolve.compiled.random import below, normal, random, uniform
+from evolve.compiled.random import below, normal, random, scatter, uniform
 from evolve.game import canvas as colours
 from evolve.game.canvas import Box, Canvas, Colour, Point, Sight, blend
 from evolve.game.contract import Game, Look, Port, Trial, Verdict, choose, largest, one_hot, steer
+from evolve.game.duel import Duel, Opponent
 from evolve.game.pictures import Picture, pixels
 from evolve.game.rays import MISS, ray_circle, ray_grid, ray_segment
-from evolve.game.state import Episode, Floats, Ints, Options, Ticks, array, f32, i32
+from evolve.game.state import Episode, Floats, Ints, Options, Ticks, array, f32, i32, new_state
 
 __all__ = [
     "MISS",
     "Box",
     "Canvas",
     "Colour",
+    "Duel",
     "Episode",
     "F",
     "Floats",
     "Game",
     "Ints",
     "Look",
+    "Opponent",
     "Options",
     "Picture",
     "Point",
@@ -45,6 +48,7 @@ __all__ = [
     "i32",
     "largest",
     "log",
+    "new_state",
     "normal",
     "one_hot",
     "pixels",
@@ -54,6 +58,7 @@ __all__ = [
     "ray_segment",
     "routine",
     "rule",
+    "scatter",
     "sin",
     "sqrt",
     "steer",

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from evolve.compiled.jit import rule, unrolled
 from evolve.game.canvas import GREY, Box, Canvas, Colour, Point, Sight
+from evolve.game.duel import Duel, Opponent
 from evolve.game.state import Episode, Floats, Options
 
 S = TypeVar("S", bound=Episode)
@@ -55,6 +56,8 @@ class Look(Generic[S, O]):
     """Those keys, in words."""
     vision: Callable[[S, O, Floats], Sequence[Sight]] | None = None
     """The lines that these inputs stand for."""
+    overlay: Callable[[Canvas, S, O, Floats], None] | None = None
+    """Draws anything else that belongs with the vision lines, from a tick's last query and its outputs."""
     boxes: Callable[[S, O], Sequence[Box]] | None = None
     focus: Callable[[S, O], Point] | None = None
     """Where the player is, for particles."""
@@ -95,6 +98,10 @@ class Game(Generic[S, O]):
     """Scripted players, which write the outputs in a network's place."""
     metrics: Sequence[str] = ()
     """Fields of the final state that `eval` reports."""
+    histograms: bool = False
+    """Whether `plot` shows how the champion's metrics are distributed."""
+    duel: Callable[[O, Opponent, int], Duel] | None = None
+    """Makes the match that `play` offers, from the options, the champion and a seed, in place of `look.control`."""
     seats: Sequence[str] = ("player",)
     """Who can be asked. Each seat has its own recurrent memory."""
     fixed_start: bool = False

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from evolve.compiled.random import substream
 from evolve.errors import InputError
 from evolve.settings import MAX_TICKS, Settings
 
@@ -62,6 +63,14 @@ def state_dtype(state: type[Episode]) -> np.dtype[Any]:
             raise InputError(f"{state.__name__}.{name} must be f32, i32, float, int, bool or an array, not {hint}.")
         fields.append((name, kind))
     return np.dtype(fields, align=True)
+
+
+def new_state(state: type[Episode], seed: int) -> Any:
+    """A record as `reset` expects to find it, for running rules in Python."""
+    record = np.zeros(1, state_dtype(state)).view(np.recarray)[0]
+    with np.errstate(over="ignore"):
+        record.seed, record.rng, record.queries = seed, substream(seed, 0), 1
+    return record
 
 
 def option_choices(options: Options) -> tuple[tuple[str, tuple[str, ...]], ...]:

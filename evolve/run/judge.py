@@ -21,7 +21,7 @@ from evolve.run.config import Config
 from evolve.run.tally import Tally, tally
 from evolve.seeds import validation_seeds
 
-VALIDATION_SHARE = 0.1
+VALIDATION_SHARE = 0.05
 CALL_STEPS = 10_000  # what starting a validation is worth, so that tiny generations are not swamped
 FIRST_HEAT, HEAT_GROWTH = 16, 4
 DOUBT = 1.0  # standard errors by which a candidate must trail to be dropped

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from importlib.metadata import entry_points
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from evolve.run.tables import flatten
 
 Series = NDArray[np.float64]
 
-POINTS = 1000
+POINTS, HISTOGRAM_EPISODES = 1000, 5000
 SHOWN_SPECIES = 400
 COLUMNS = (
     "generation",
@@ -53,6 +54,18 @@ def read_curves(run: Run, axis: str) -> Curves:
     series["speed"] = np.diff(series["steps"], prepend=0) / np.maximum(np.diff(series["seconds"], prepend=0), 1e-9)
     events = run.query(f"SELECT {AXES[axis]}, event FROM generations WHERE event IS NOT NULL")
     return Curves(run, read_config(run.config_file), series[AXES[axis]], series, events)
+
+
+def champion_metrics(curves: Curves) -> dict[str, NDArray[Any]]:
+    """The champion's metrics on unseen courses, if its game is an installed one that asks for them to be plotted."""
+    entry = next(iter(entry_points(group="evolve.games", name=curves.config["game"])), None)
+    if entry is None or not entry.load().histograms:
+        return {}
+    from evolve.run.evaluation import play_unseen
+    from evolve.run.players import arena_for
+
+    champion = curves.run.champion()
+    return play_unseen(arena_for(champion), champion.network, HISTOGRAM_EPISODES, 0).metrics
 
 
 def species_sizes(curves: Curves) -> tuple[Series, list[int], Series]:

@@ -9,12 +9,15 @@ from evolve.engine.cpu import CompiledArena
 from evolve.errors import InputError
 from evolve.game import Box
 from evolve.network.form import Networks
+from evolve.play.duels import Series
 from evolve.play.match import Match
 from evolve.play.scores import personal_record
 from evolve.run.players import arena_for, load, open_game
+from evolve.run.presets import preset_names
 from evolve.run.setup import check_shape
 from evolve.wording import figure
 from evolve_viewer import chrome, theme
+from evolve_viewer.duel_screen import DuelScreen
 from evolve_viewer.stage import Overlays, Stage, fit
 from evolve_viewer.window import require_display, run_window
 
@@ -80,7 +83,7 @@ class PlayScreen:
         chrome.draw_hints(pen, area, [("p", "pause", self.waiting), ("r", "new game", False), ("esc", "close", False)])
 
 
-def make_screen(game: str, partner: str | None, settings: Mapping[str, Any]) -> PlayScreen:
+def make_screen(game: str, partner: str | None, settings: Mapping[str, Any]) -> PlayScreen | DuelScreen:
     """With a partner, the game has the options that the partner was trained on."""
     arena, network = open_game(game, settings), None
     if partner:
@@ -92,6 +95,8 @@ def make_screen(game: str, partner: str | None, settings: Mapping[str, Any]) -> 
                 raise InputError(f"{partner} plays {theirs.name}, not {arena.name}.")
             arena = theirs
         check_shape(network, arena)
+    if isinstance(arena, CompiledArena) and arena.game.duel:
+        return DuelScreen(Series(arena, network or load(game if game in preset_names() else arena.name).network))
     if not isinstance(arena, CompiledArena) or arena.game.look.control is None:
         raise InputError(f"{game} says nothing of its keys, so it cannot be played by hand.")
     return PlayScreen(arena, network)

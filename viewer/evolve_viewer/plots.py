@@ -18,7 +18,7 @@ from evolve.game.canvas import Colour
 from evolve.run.files import replacing
 from evolve.run.folder import Run, check_output
 from evolve_viewer import theme
-from evolve_viewer.curves import Curves, band, group_by_settings, read_curves, species_sizes
+from evolve_viewer.curves import Curves, band, champion_metrics, group_by_settings, read_curves, species_sizes
 from evolve_viewer.graph import labelled_inputs, lay_out
 
 ENDINGS = (".png", ".svg", ".pdf")
@@ -99,9 +99,14 @@ def _frame(axes: Axes, title: str, axis: str, counts: bool = False) -> Axes:
 
 
 def _draw_run(figure: Figure, curves: Curves, axis: str) -> None:
-    panels = figure.subplot_mosaic(
-        [["fitness", "fitness", "network"], ["species", "size", "speed"]], height_ratios=[3, 2]
-    )
+    metrics = champion_metrics(curves)
+    rows = [["fitness", "fitness", "network"], ["species", "size", "speed"]] + [["metrics"] * 3] * bool(metrics)
+    panels = figure.subplot_mosaic(rows, height_ratios=[3, 2, 1.6][: len(rows)])  # type: ignore[arg-type]
+    for place, (name, values) in enumerate(metrics.items()):
+        bins, label = np.arange(values.min(), values.max() + 2) - 0.5, f"{name}: mean {values.mean():.1f}"
+        panels["metrics"].hist(values, bins.tolist(), color=ink(theme.SERIES[place]), alpha=0.6, label=label)
+        panels["metrics"].set(title=f"The champion on {len(values):,} unseen courses")
+        panels["metrics"].legend(**ABOVE)
     config, x, series = curves.config, curves.x, curves.series
     figure.suptitle(
         f"{Path(config['game']).name}, by {config['algorithm']}, seed {config['seed']}", size=14, weight="bold"

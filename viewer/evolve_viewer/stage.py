@@ -54,6 +54,8 @@ class Stage:
         pen.surface.fill(theme.STAGE, frame)
         canvas = Pen(pen.surface.subsurface(frame), frame.width / look.size[0])
         look.scene(canvas, state, options)
+        if self.overlays.vision and look.overlay and queries and not state.done:
+            look.overlay(canvas, queries[-1].state, options, queries[-1].outputs)
         if self.overlays.particles:
             self._particles.draw(canvas)
         for ghost, colour in ghosts:

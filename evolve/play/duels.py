@@ -1,0 +1,32 @@
+"""Duels against a champion, with what it has learned about this person kept between them."""
+
+import secrets
+
+from evolve.engine.cpu import CompiledArena
+from evolve.game import Duel, Opponent
+from evolve.network.brain import Brain
+from evolve.network.form import Networks
+from evolve.play.scores import load_memory, save_memory, save_score
+
+
+class Series:
+    """One duel after another."""
+
+    def __init__(self, arena: CompiledArena, champion: Networks) -> None:
+        self.arena, self.results = arena, list[Duel]()
+        self._opponent = Opponent(Brain(champion).activate, load_memory(arena.name, arena.option_values))
+        self.begin()
+
+    def begin(self, seed: int | None = None) -> None:
+        assert self.arena.game.duel is not None
+        self.duel = self.arena.game.duel(
+            self.arena.options, self._opponent, secrets.randbits(32) if seed is None else seed
+        )
+
+    def settle(self) -> None:
+        """Save a duel that has just ended. Only a win has a score that compares with the champion's."""
+        if self.duel.done and self.duel not in self.results:
+            self.results.append(self.duel)
+            save_memory(self.arena.name, self.arena.option_values, self._opponent.memory)
+            if self.duel.won:
+                save_score(self.arena.name, self.arena.option_values, self.duel.fitness, True)

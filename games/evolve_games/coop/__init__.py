@@ -1,0 +1,44 @@
+"""The co-op adventure: Fire and Water cross a chain of areas, and one network plays both."""
+
+from collections.abc import Collection
+
+from evolve.game import Game, Look
+from evolve_games.coop import baselines, drawing, rules
+from evolve_games.coop.world import Coop, CoopOptions
+
+KEYS = (("w", "s", "a", "d", None, "space"), ("up", "down", "left", "right", None, "right shift"))
+
+
+def control(state: Coop, options: CoopOptions, keys: Collection[str]) -> list[float]:
+    choice = max((action for action, key in enumerate(KEYS[state.seat]) if key in keys), default=rules.STAY)
+    return [baselines.SURE * (action == choice) for action in range(rules.ACTIONS)]
+
+
+GAME = Game(
+    name="coop",
+    summary="Fire and Water fetch their orbs, and then fight the Dark Lord.",
+    state=Coop,
+    options=CoopOptions,
+    inputs=rules.INPUTS,
+    outputs=[*rules.WAYS, "wait", "strike"],
+    reset=rules.reset,
+    observe=rules.observe,
+    answer=rules.answer,
+    step=rules.step,
+    finish=rules.finish,
+    seats=["fire", "water"],
+    baselines={"hero": baselines.hero, "no-dodge": baselines.never_dodge, "no-strike": baselines.never_strike},
+    metrics=["areas_done", "lord_damage"],
+    look=Look(
+        size=drawing.SIZE,
+        scene=drawing.draw_scene,
+        player=drawing.draw_players,
+        vision=drawing.vision,
+        boxes=drawing.boxes,
+        focus=lambda state, options: drawing.Grid(state, options).at(*state.players[0, :2]),
+        score=lambda state, options: round(state.fitness, 1),
+        pace=lambda state, options: 6,
+        control=control,
+        keys="Fire: W A S D and space. Water: the arrows and right shift",
+    ),
+)

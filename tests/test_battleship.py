@@ -1,0 +1,136 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from evolve_games.battleship import rules
+from evolve_games.battleship.rules import HIT, MISS, OPEN, STRIDE, SUNK, BattleshipOptions, cell_at
+from evolve_viewer import plots
+from hypothesis import given
+from hypothesis import strategies as st
+from support import console_of
+
+import evolve
+from evolve.engine.machine import OBSERVE, STEP
+from evolve.game import new_state
+from evolve.play.duels import Series
+from evolve.run.players import open_game
+
+OPTIONS = BattleshipOptions()
+
+
+def view(state, cell):
+    state, inputs = state.copy(), np.zeros(36, np.float32)
+    state.query, state.asked[0] = 0, cell
+    rules.observe(state, OPTIONS, inputs)
+    return inputs.tolist()
+
+
+def shoot(console, cell):
+    """Answer this tick's queries with nothing, after making `cell` the best."""
+    state, tick = console.state, console.state.tick
+    state.scores[cell] = 1
+    while state.tick == tick:
+        console.outputs[0] = state.asked[state.query] == cell
+        console.do(STEP)
+
+
+@given(seed=st.integers(0, 2**31))
+def test_the_fleet_is_straight_whole_and_on_the_board(seed):
+    ships = console_of("battleship", seed).state.ships
+    for ship, length in enumerate([5, 4, 3, 3, 2], 1):
+        cells = np.flatnonzero(ships == ship)
+        assert len(cells) == length
+        assert set(np.diff(cells)) in ({1}, {STRIDE})
+        assert set(cells) < set(OPTIONS.board)
+
+
+@pytest.mark.parametrize("announce", ["ship", "sunk"])
+def test_a_shot_is_a_miss_a_hit_or_a_sinking(announce):
+    console = console_of("battleship", 1, announce=announce)
+    state = console.state
+    water, (first, second) = (
+        next(cell for cell in OPTIONS.board if not state.ships[cell]),
+        np.flatnonzero(state.ships == 5),
+    )
+    for cell in water, first, second:
+        shoot(console, cell)
+    assert state.marks[[water, first, second]].tolist() == [MISS, SUNK if announce == "ship" else HIT, SUNK]
+    assert state.afloat == pytest.approx([0, 2, 1, 1] if announce == "ship" else [0.8, 1.6, 0.8, 0.8])
+    assert (state.shots, state.shots_after_first_hit, state.sunk, state.done) == (3, 1, 1, False)
+    for cell in np.flatnonzero((state.ships > 0) & (state.marks == OPEN)):
+        shoot(console, cell)
+    assert (state.done, state.success, state.fitness) == (True, True, -18)
+
+
+def test_only_cells_whose_view_changed_need_asking_and_no_view_shows_a_ship():
+    console, random = console_of("battleship", 2), np.random.default_rng(0)
+    state = console.state
+    views = {cell: view(state, cell) for cell in OPTIONS.board.tolist()}
+    for cell in random.permutation(OPTIONS.board)[:40].tolist():
+        shoot(console, cell)
+        blind = state.copy()
+        blind.ships[:] = 0
+        now = {cell: view(blind, cell) for cell in views if state.marks[cell] == OPEN}
+        assert {cell for cell in now if now[cell] != views[cell]} <= set(state.asked[: state.queries].tolist())
+        console.do(OBSERVE)
+        assert console.inputs.tolist() == now[state.asked[0]]
+        views = now
+
+
+def test_a_board_and_its_mirror_images_look_the_same():
+    state, marks = new_state(rules.Battleship, 0), np.random.default_rng(0).choice([MISS, HIT, OPEN, OPEN], (9, 9))
+    views = []
+    for image in marks, marks.T, marks[::-1], marks[:, ::-1]:
+        state.marks.reshape(STRIDE, STRIDE)[4:13, 4:13] = image
+        views.append(view(state, cell_at(4, 4)))
+    assert views == [views[0]] * 4
+    assert 0 < sum(views[0]) < 32
+
+
+def test_the_baselines_land_on_their_known_means():
+    names = "random", "hunt", "parity", "density"
+    random, hunt, parity, density = (
+        -evolve.evaluate("battleship", player=name, episodes=10_000)["mean"] for name in names
+    )
+    assert random == pytest.approx(17 * 101 / 18, abs=0.2)
+    assert 44.1 < density < 45 < parity < 63 < hunt < 67
+
+
+def test_a_fleet_that_cannot_fit_is_refused():
+    with pytest.raises(evolve.InputError, match="too large for a board of size 5"):
+        open_game("battleship", {"options.size": 5})
+
+
+def test_plot_shows_the_distribution_of_shots():
+    run = evolve.train("battleship-mini", generations=2, settings={"population": 8, "validation_episodes": 16})
+    assert "shots_after_first_hit: mean" in plots.plot([run], Path("a.svg"), "generations").read_text()
+
+
+def play_with_habits(duel, random):
+    """A script that hides its fleet in the top rows, and hunts row by row on a chequerboard."""
+    for row in random.permutation(5):
+        duel.cursor = cell_at(row, random.integers(3))
+        duel.press("space")
+    marks, order = duel.theirs.marks, sorted(OPTIONS.board.tolist(), key=lambda cell: sum(divmod(cell, STRIDE)) % 2)
+    while not duel.done:
+        beside = [cell + way for cell in np.flatnonzero(marks == HIT) for way in rules.DIRECTIONS]
+        duel.cursor = next(int(cell) for cell in beside + order if marks[cell] == OPEN)
+        duel.press("space")
+
+
+def test_the_champions_side_learns_a_persons_habits_and_keeps_them(monkeypatch, tmp_path):
+    arena, champion, losses = open_game("battleship"), evolve.load("battleship").network, []
+    for seed in range(4):
+        monkeypatch.setenv("EVOLVE_DATA", str(tmp_path / str(seed)))
+        random = np.random.default_rng(seed)
+        for game in range(60):
+            series = Series(arena, champion)  # as if the program had been started again
+            series.begin(100 * seed + game)
+            play_with_habits(series.duel, random)
+            series.settle()
+            losses.append((not series.duel.won, series.duel.theirs.shots))
+    first, last = (np.reshape(losses, (4, 60, 2))[:, games].mean(axis=(0, 1)) for games in (slice(10), slice(50, 60)))
+    print(
+        f"lost {first[0]:.0%} of games 1-10 and {last[0]:.0%} of games 51-60; they took {first[1]:.1f} and {last[1]:.1f} shots"
+    )
+    assert last[0] > first[0]

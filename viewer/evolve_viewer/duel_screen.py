@@ -1,0 +1,46 @@
+"""`evolve play` for a game that has a duel of its own."""
+
+import pygame
+
+from evolve.play.duels import Series
+from evolve_viewer import chrome, theme
+from evolve_viewer.pen import Pen
+from evolve_viewer.stage import fit
+
+
+class DuelScreen:
+    """Passes keys and the mouse to the duel, and offers another when it ends."""
+
+    def __init__(self, series: Series) -> None:
+        self.series, self.arena, self.closed = series, series.arena, False
+        self.frame = pygame.Rect(0, 0, *series.duel.size)
+
+    @property
+    def scores(self) -> list[float]:
+        return [duel.fitness for duel in self.series.results if duel.won]
+
+    def handle(self, event: pygame.event.Event) -> None:
+        duel, scale = self.series.duel, self.series.duel.size[0] / self.frame.width
+        if event.type == pygame.KEYDOWN:
+            key = pygame.key.name(event.key)
+            self.series.begin() if key == "r" or (key == "return" and duel.done) else duel.press(key)
+        elif event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
+            at = (event.pos[0] - self.frame.x) * scale, (event.pos[1] - self.frame.y) * scale
+            duel.point(at, event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT)
+        self.series.settle()
+
+    def update(self, seconds: float) -> None:
+        """A duel moves only when the person does."""
+
+    def draw(self, surface: pygame.Surface) -> None:
+        (pen, area), duel, results = chrome.begin_frame(surface), self.series.duel, self.series.results
+        tally = f"you {len(self.scores)}, champion {len(results) - len(self.scores)}"
+        chrome.draw_header(pen, area, self.arena.name, duel.keys, [(tally, theme.BEST)])
+        self.frame = pen.box(*fit(duel.size, area))
+        surface.fill(theme.STAGE, self.frame)
+        duel.draw(Pen(surface.subsurface(self.frame), self.frame.width / duel.size[0]))
+        if duel.done:
+            words = f"{'You win' if duel.won else 'The champion wins'}. Enter plays again"
+            centre = area.x + area.width / 2, area.y + area.height / 2
+            chrome.draw_notice(pen, centre, words, theme.GOOD if duel.won else theme.BAD, area.width)
+        chrome.draw_hints(pen, area, [("r", "new game", False), ("esc", "close", False)])
