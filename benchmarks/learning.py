@@ -205,9 +205,7 @@ def theirs(game, config, seed):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--first-seed", type=int, default=1_000_000)
-parser.add_argument(
-    "--minutes", type=lambda text: [*map(float, text.split(","))], default=[2, 20], help="for battleship"
-)
+parser.add_argument("--minutes", type=lambda text: [*map(float, text.split(","))], default=[2], help="for battleship")
 parser.add_argument("parts", nargs="*")
 arguments = parser.parse_args()
 parts = literature, control, survive, thesis, arcade, lander, battleship, coop, hardness, parity

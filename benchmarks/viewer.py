@@ -21,7 +21,7 @@ def frames():
     """200 ghosts and every overlay, in a real window of the default size. The loop is not held to 60 a second."""
     window.require_display("Try xvfb-run.")
     heading("game", "ghosts drawn, mean", "frames a second", "slowest 1% of frames, ms")
-    for game in "survive-line-hard", "pendulum", "cartpole", "flappy", "racing":
+    for game in "survive-line-hard", "pendulum", "cartpole", "flappy", "racing", "coop", "battleship":
         with trained(game, seed=0, time="2s", settings={"population": 200}) as run:
             screen, times, ghosts = watching.make_screen(run, watching.Choices(swarm=True)), [], []
             screen.overlays.boxes = True

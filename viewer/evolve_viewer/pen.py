@@ -51,12 +51,12 @@ def _disc(radius: int, colour: Colour, outline: int, shift: tuple[int, int]) -> 
 
 
 class Pen:
-    """Draws on `surface`, with every length multiplied by `scale`."""
+    """Draws on `surface`, with every length multiplied by `scale`. A `fine` pen draws every line a pixel wide."""
 
     _last_image: ClassVar[list[Any]] = [None, None]  # a game usually shows the same one on many frames
 
-    def __init__(self, surface: pygame.Surface, scale: float = 1.0) -> None:
-        self.surface, self.scale = surface, scale
+    def __init__(self, surface: pygame.Surface, scale: float = 1.0, fine: bool = False) -> None:
+        self.surface, self.scale, self._fine = surface, scale, fine
 
     def _pixels(self, points: Sequence[Point]) -> list[Point]:
         scale = self.scale
@@ -104,7 +104,7 @@ class Pen:
         pixels, half = self._pixels(points), (width * self.scale - 1) / 2
         if len(pixels) < 2:
             return
-        if half < 0.2:
+        if half < 0.2 or self._fine:
             pygame.draw.aalines(self.surface, colour, False, pixels)
         elif len(pixels) > 4 or half > 1.5:
             self._stamp(np.array(pixels), colour, half + 0.5)

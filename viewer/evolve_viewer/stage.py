@@ -58,8 +58,9 @@ class Stage:
             look.overlay(canvas, queries[-1].state, options, queries[-1].outputs)
         if self.overlays.particles:
             self._particles.draw(canvas)
+        faint = Pen(canvas.surface, canvas.scale, fine=True)
         for ghost, colour in ghosts:
-            look.player(canvas, ghost, options, colour, state)
+            look.player(faint, ghost, options, colour, state)
         if self.overlays.vision and look.vision:
             self._draw_vision(canvas, queries)
         look.player(canvas, state, options, colours.WHITE, state)
