@@ -1,4 +1,7 @@
-"""Train each preset, store its champion in the package, and print the table of games. Usage: champions.py [PRESET]..."""
+"""Train each preset, store its champion in the package, and print the table of games.
+
+Usage: champions.py [PRESET]...
+"""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""The viewer's frame rate, and its cost to training. Usage: viewer.py [frames|cost]...   (needs a display, or xvfb-run)"""
+"""The viewer's frame rate, and its cost to training. Usage: viewer.py [frames|cost]...   (needs a display)"""
 
 import statistics
 import subprocess

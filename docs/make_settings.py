@@ -44,18 +44,17 @@ def table(model):
         ]
         if get_origin(field.annotation) is Literal and len(get_args(field.annotation)) < 10:
             allowed = [f"`{word}`" for word in get_args(field.annotation)]
-        rows.append(
-            f"| `{name}` | {'' if default is None else f'`{json.dumps(default)}`'} | {', '.join(allowed)} | {meaning} |"
-        )
+        shown = "" if default is None else f"`{json.dumps(default)}`"
+        rows.append(f"| `{name}` | {shown} | {', '.join(allowed)} | {meaning} |")
     return "\n".join(rows)
 
 
 def page():
     numbers = {name: dict(getattr(NeatSettings(), name)) for name in ("weight", "bias", "response")}
     parts = [
-        "# Settings\n\nWritten by `python docs/make_settings.py`. These are the defaults; a game's preset changes some.",
+        "# Settings\n\nWritten by `python docs/make_settings.py`. Presets change some of these defaults.",
         table(CommonConfig),
-        f"## stop\n\nTraining ends when any rule holds. With none, it goes on until it is stopped.\n\n{table(Stop)}",
+        f"## stop\n\nTraining ends when any rule holds. With none, it runs until stopped.\n\n{table(Stop)}",
         f"## network\n\n{table(NetworkSettings)}",
         f"Activations: {', '.join(ACTIVATIONS)}. Aggregations: {', '.join(AGGREGATIONS)}.",
         *(f"## {name}\n\n{table(kind.settings_type)}" for name, kind in ALGORITHMS.items()),

@@ -23,5 +23,5 @@ class DamagedError(InputError):
 def suggest(word: str, valid: Iterable[str]) -> str:
     """A sentence that names the valid word nearest to `word`, or all of them if none is near."""
     names = sorted(valid)
-    nearest = get_close_matches(word, names, n=1, cutoff=0.5)
+    nearest = get_close_matches(word.lower() if word.isupper() else word, names, n=1, cutoff=0.5)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Valid names: {', '.join(names) or 'none'}."

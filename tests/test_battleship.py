@@ -128,9 +128,7 @@ def test_the_champions_side_learns_a_persons_habits_and_keeps_them(monkeypatch, 
             series.begin(100 * seed + game)
             play_with_habits(series.duel, random)
             series.settle()
-            losses.append((not series.duel.won, series.duel.theirs.shots))
-    first, last = (np.reshape(losses, (4, 60, 2))[:, games].mean(axis=(0, 1)) for games in (slice(10), slice(50, 60)))
-    print(
-        f"lost {first[0]:.0%} of games 1-10 and {last[0]:.0%} of games 51-60; they took {first[1]:.1f} and {last[1]:.1f} shots"
-    )
-    assert last[0] > first[0]
+            losses.append(not series.duel.won)
+    first, last = (np.reshape(losses, (4, 60))[:, games].mean() for games in (slice(10), slice(50, 60)))
+    print(f"Lost {first:.0%} of games 1-10, and {last:.0%} of games 51-60.")
+    assert last > first

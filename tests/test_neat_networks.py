@@ -107,7 +107,7 @@ def test_scaling_goes_with_every_export(activation):
 def test_the_python_export_needs_only_the_standard_library_and_remembers():
     run = evolve.train("double-pole-blind", algorithm="mutation", generations=2, settings={"population": 10})
     evolve.export(run, "python", "net.py")
-    code = "import net; a = [net.activate([.1, .2, .3]) for _ in 'ab']; net.reset(); print([*a, net.activate([.1, .2, .3])])"
+    code = "from net import *; x = .1, .2, .3; a = activate(x), activate(x); reset(); print([*a, activate(x)])"
     printed = json.loads(subprocess.run([sys.executable, "-S", "-c", code], capture_output=True, check=True).stdout)
     champion = evolve.load(run)
     first, second = champion.activate([0.1, 0.2, 0.3]), champion.activate([0.1, 0.2, 0.3])

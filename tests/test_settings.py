@@ -10,7 +10,17 @@ from evolve.run.config import parse_duration
 from evolve.run.creation import prepare
 from evolve.run.presets import preset_names
 
-CONFIG = '# Zoë\'s run\ngame = "survive-line-hard"\nseed = 1\npopulation = 33\n\n[neat.bias]\nrate = 0.5\n\n[stop]\ntime = "8h"\n'
+CONFIG = """# naïve settings
+game = "survive-line-hard"
+seed = 1
+population = 33
+
+[neat.bias]
+rate = 0.5
+
+[stop]
+time = "8h"
+"""
 
 
 def test_every_fault_is_reported_at_once_with_the_nearest_name():

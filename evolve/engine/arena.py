@@ -102,6 +102,10 @@ class Arena(ABC):
     def replay(self, player: Networks | str, seed: int) -> Replay:
         """The same episodes as `play` would give, a tick at a time."""
 
+    def solves(self, fitness: NDArray[np.float64], success: NDArray[np.bool_]) -> bool:
+        """Whether one network's results on the validation seeds solve a game that has no test of its own."""
+        return bool(success.all())
+
     def test(self, network: Networks) -> Verdict | None:
         """The outcome of the game's own test, if it has one."""
         return None

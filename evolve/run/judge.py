@@ -111,7 +111,7 @@ class Judge:
         if marks is None:
             return standing, steps
         verdict = self.arena.test(network) if marks.success.all() else None
-        solved = bool(marks.success.all()) if verdict is None else verdict.solved
+        solved = self.arena.solves(*marks) if verdict is None else verdict.solved
         if not self._beats(marks, standing, solved):
             return standing, steps
         known = Scores(marks.fitness[None], np.zeros((1, 1), np.int32), marks.success[None], {})
@@ -132,7 +132,7 @@ class Judge:
 
     def _beats(self, marks: Marks, standing: Standing, solved: bool | None = None) -> bool:
         share = np.count_nonzero(marks.success) / len(marks.success)
-        rank = share == 1 if solved is None else solved, share, _mean(marks)
+        rank = self.arena.solves(*marks) if solved is None else solved, share, _mean(marks)
         return standing.champion is None or rank > standing.champion.rank
 
     def _race(self, network: Networks, standing: Standing) -> tuple[Marks | None, int]:

@@ -97,8 +97,9 @@ def draw_answers(canvas: Canvas, state: Xor, options: XorOptions, colour: Colour
 
 
 def vision(state: Xor, options: XorOptions, inputs: Floats) -> list[Sight]:
+    """Underline the two bits that are being asked about."""
     x, y = corner(2 * int(inputs[0]) + int(inputs[1]))
-    return [Sight((x, 60), (x, y - 112), inputs[1]), Sight((70, y), (x - 112, y), inputs[0])]
+    return [Sight((x - 34, 64), (x + 34, 64), inputs[1]), Sight((10, y + 19), (70, y + 19), inputs[0])]
 
 
 GAME = Game(

@@ -23,9 +23,9 @@ class Diagram:
         graph, room = lay_out(network), box.width * 0.24
         left = min(room, max(pen.width(port.name, LABEL) for port in inputs)) + 20
         self._room = min(room, max(42, *(pen.width(port.name, LABEL) for port in outputs)))
-        origin, extent = np.array([left, 0]), np.array([box.width - left - self._room - 32, box.height])
+        origin, extent = np.array([left, LINE / 2]), np.array([box.width - left - self._room - 32, box.height - LINE])
         self.points = (origin + graph.points * extent + box[:2]).tolist()
-        self.radii = np.clip(0.42 * box.height / graph.crowding, 1.2, LARGEST_NODE).tolist()
+        self.radii = np.clip(0.42 * extent[1] / graph.crowding, 1.2, LARGEST_NODE).tolist()
         self._backdrop = pygame.Surface(pen.box(*box).size)
         self._backdrop.fill(theme.CARD)
         still = Pen(self._backdrop, pen.scale)
@@ -35,8 +35,8 @@ class Diagram:
             width = 1 + 1.6 * abs(strength) * (len(graph.edges) < 150)
             for part in [points[at : at + 2] for at in range(0, len(points), 2)] if delayed else [points]:
                 still.line(part, colour, width)
-        for index in labelled_inputs(graph, box.height / LINE):
-            y = min(max(graph.points[index, 1] * box.height, LINE / 2), box.height - LINE / 2)
+        for index in labelled_inputs(graph, extent[1] / LINE):
+            y = self.points[index][1] - box.y
             still.text(inputs[index].name, (left - 15, y), LABEL, theme.MUTED, "right", room=room)
 
     def fits(self, pen: Pen, box: Box, network: Networks) -> bool:
@@ -71,7 +71,7 @@ class Diagram:
 
     def _draw_hover(self, pen: Pen, query: Query, mouse: Point) -> None:
         """Name the input under the mouse, which matters when there are too many to name them all."""
-        index = int((mouse[1] - self.box.y) / self.box.height * len(self.inputs) // 1)
+        index = int((mouse[1] - self.box.y - LINE / 2) / (self.box.height - LINE) * len(self.inputs) // 1)
         if 0 <= index < len(self.inputs) and self.box.x <= mouse[0] <= self.points[0][0] + 12:
             (x, y), words = self.points[index], f"{self.inputs[index].name} = {query.inputs[index]:.3g}"
             pen.rect(x + 12, y - 11, pen.width(words, LABEL) + 16, 22, theme.RULE, 6)

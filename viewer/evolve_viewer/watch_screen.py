@@ -144,12 +144,12 @@ class WatchScreen:
         stage.draw(pen, layout.stage, state, show.replay.queries, self._ghosts())
         if state.done:
             words = f"{'Success' if state.success else 'Over'}: fitness {figure(state.fitness)}"
-            centre = layout.stage.x + layout.stage.width / 2, layout.stage.y + 32
+            centre = layout.stage.x + layout.stage.width / 2, layout.stage.y + max(24, layout.stage.height / 5)
             chrome.draw_notice(pen, centre, words, theme.GOOD if state.success else theme.BAD, layout.stage.width - 8)
         chrome.draw_figures(pen, layout.figures, self._figures(stage), columns=4)
         if self.overlays.network and show.replay.queries:
             network = show.take.network
-            chrome.card(pen, layout.network, f"network: {len(network.nodes)} nodes, {len(network.sources):,} edges")
+            chrome.card(pen, layout.network, f"network   nodes: {len(network.nodes)}   edges: {len(network.sources):,}")
             box = chrome.inset(layout.network, 10)._replace(y=layout.network.y + 30, height=layout.network.height - 40)
             if self._diagram is None or not self._diagram.fits(pen, box, network):
                 self._diagram = Diagram(pen, box, network, show.arena.inputs, show.arena.outputs)

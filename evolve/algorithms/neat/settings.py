@@ -155,7 +155,7 @@ def _kind(names: tuple[str, ...], first: str, options: tuple[str, ...], rate: fl
 
 
 def settings_record(settings: NeatSettings, problem: Problem, first_size: int) -> Records:
-    """`settings`, the network's shape and a first genome's size as one record, whose type is the same for all settings."""
+    """`settings`, the network's shape and a first genome's size as one record, whose type never varies."""
     values = {name: np.asarray(value) for name, value in settings if isinstance(value, int | float)}
     values |= {name: np.array(tuple(dict(value).values()), NUMBER) for name, value in settings if type(value) is Number}
     hidden = _kind(ACTIVATIONS, settings.activation, settings.activations, settings.activation_rate)

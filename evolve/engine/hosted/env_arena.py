@@ -8,6 +8,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ConfigDict, Field
 
 from evolve.engine.arena import Arena, Crew, Query, Replay, Scores, Seeds
@@ -21,6 +22,7 @@ from evolve.network.form import Networks, Records, make_scaling
 from evolve.seeds import training_seeds
 
 CALIBRATION_EPISODES, CALIBRATION_TICKS = 10, 200
+CERTAINTY = 3  # standard errors: more than usual, since the champion was chosen on the same seeds
 BLANK_SIZE = (600, 400)
 
 
@@ -66,6 +68,13 @@ class EnvArena(Arena):
             _typical_range(*ends) for ends in zip(seen.min(axis=0).tolist(), seen.max(axis=0).tolist(), strict=True)
         ]
         return np.concatenate([make_scaling(ranges, [], (-1, 1)), scaling[len(ranges) :]])
+
+    def solves(self, fitness: NDArray[np.float64], success: NDArray[np.bool_]) -> bool:
+        """Gymnasium calls an environment solved when the mean reaches its threshold. It must do so beyond doubt."""
+        threshold = self.recipe.spec.reward_threshold if self.recipe.spec else None
+        if threshold is None or len(fitness) < 2:
+            return super().solves(fitness, success)
+        return bool(fitness.mean() - CERTAINTY * fitness.std(ddof=1) / math.sqrt(len(fitness)) >= threshold)
 
     def warm_up(self, networks: Networks) -> None:
         self.pool.warm_up(self.crew.threads.count)

@@ -82,7 +82,8 @@ class BattleshipDuel(Duel):
     def _aim(self) -> int:
         """The network's best cell. With no hit to follow up, its scores lean towards this person's habits."""
         board, options, inputs = self.mine, self.options, np.zeros(36, np.float32)
-        for board.query in range(board.queries):
+        for query in range(board.queries):
+            board.query = query
             rules.observe(board, options, inputs)
             rules.answer(board, options, self.opponent.think(inputs))
         cells = options.board[board.marks[options.board] == OPEN]

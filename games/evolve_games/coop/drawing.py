@@ -111,7 +111,9 @@ def draw_scene(canvas: Canvas, state: Coop, options: CoopOptions) -> None:
         _draw_shot(canvas, grid, shot)
     for monster in state.monsters[: state.monster_count].tolist():
         _draw_monster(canvas, grid, monster)
-    title = name.replace("-", " ").title() if name in areas.OUR_AREAS else f"Area {state.area + 1}"
+    title = (
+        name.replace("-", " ").title().replace("way", "Way") if name in areas.OUR_AREAS else f"Area {state.area + 1}"
+    )
     canvas.text(title, (SIZE[0] / 2, BANNER / 2), 22, colours.GREY)
 
 

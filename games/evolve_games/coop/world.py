@@ -80,7 +80,7 @@ class Coop(Episode):
     shot_count: i32
     players: Annotated[Ints, _table(2, PLAYER_COLUMNS)]
     landmarks: Annotated[Ints, _table(2, LANDMARKS, 2)]
-    """Where each player's plate, orb and door are. An x of ABSENT means that there is none, or that the orb is taken."""
+    """Where each player's plate, orb and door are. An x of ABSENT means none, or an orb that is taken."""
     monsters: Annotated[Ints, _table(MONSTER_ROOM, MONSTER_COLUMNS)]
     shots: Annotated[Ints, _table(SHOT_ROOM, SHOT_COLUMNS)]
     cells: Annotated[NDArray[np.uint8], array(np.uint8, ROWS + 2, COLUMNS + 2)]

@@ -15,7 +15,7 @@ def draw_corridor(canvas: Canvas, state: Survive, options: SurviveOptions) -> No
         wall = list(zip((centres + side * half).tolist(), DRAWN_ROWS.tolist(), strict=True))
         canvas.polygon([(edge, 0), *wall, (edge, HEIGHT)], colours.SLATE)
         canvas.line(wall, colours.WHITE, 2.5)
-    canvas.text(str(state.tick // rules.TICKS_PER_POINT), (WIDTH / 2, 750), 44, colours.GREY)
+    canvas.text(str(state.tick // rules.TICKS_PER_POINT), (14, 30), 34, colours.WHITE, "left")
 
 
 def draw_ball(canvas: Canvas, state: Survive, options: SurviveOptions, colour: Colour, lead: Survive) -> None:
