@@ -61,13 +61,13 @@ def page():
         f"## neat.weight, neat.bias, neat.response\n\n{table(Number)}",
         *(
             f"`{name}` differs: "
-            + ", ".join(f"`{key} = {value}`" for key, value in values.items() if value != getattr(Number(), key))
+            XX
             + "."
             for name, values in numbers.items()
         ),
         *(f"## options of {name}\n\n{table(find_game(name).options)}" for name in installed_games()),
         f"## options of a Gymnasium environment\n\n{EnvOptions.__doc__}\n\n{table(EnvOptions)}",
-        "## Limits\n\nBeyond these, a run is refused before any work. A config may hold 16 MB, a picture in it 8 MB and "
+        "## Limits\n\nBeyond these, a run is refused at once. A config may hold 16 MB, a picture in it 8 MB and "
         f"4,096 pixels a side, and a champion file 128 MB. A network may have {limits.MAX_INPUTS:,} inputs, "
         f"{limits.MAX_NODES:,} nodes and {limits.MAX_EDGES:,} edges. A generation may have "
         f"{limits.MAX_GENERATION_EPISODES:,} episodes, and start with {limits.MAX_POPULATION_GENES:,} genes in all.",

@@ -1,5 +1,7 @@
 """The `evolve` command: a thin layer on the Python API. Commands import what they need when they run."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import NoReturn
@@ -40,6 +42,8 @@ def _exit_on_signal(number: int, frame: object) -> NoReturn:
 
 def main() -> None:
     """Run a command. The exit status is 0 when done, 2 for bad input, 1 for other failures, and 128 + a signal."""
+    gc.set_threshold(100_000)  # importing numba makes so many objects that collecting slows start-up and exit
+    atexit.register(gc.freeze)
     set_up_streams()
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, _exit_on_signal)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolve.compiled.threads import Threads
+from evolve.errors import InputError
 from evolve.game import Look, Options, Port, Verdict
 from evolve.network.form import Networks, Records, make_scaling
 
@@ -101,6 +102,14 @@ class Arena(ABC):
     @abstractmethod
     def replay(self, player: Networks | str, seed: int) -> Replay:
         """The same episodes as `play` would give, a tick at a time."""
+
+    def check_shape(self, networks: Networks) -> None:
+        """Raise unless `networks` have the inputs and outputs of the game."""
+        if (networks.inputs, networks.outputs) != (len(self.inputs), len(self.outputs)):
+            raise InputError(
+                f"The network has {networks.inputs} inputs and {networks.outputs} outputs, but with these options "
+                f"{self.name} has {len(self.inputs)} and {len(self.outputs)}."
+            )
 
     def solves(self, fitness: NDArray[np.float64], success: NDArray[np.bool_]) -> bool:
         """Whether one network's results on the validation seeds solve a game that has no test of its own."""

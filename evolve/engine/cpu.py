@@ -115,7 +115,10 @@ class CompiledArena(Arena):
         return CompiledReplay(self.game, self.options, *self._cast(player), seed)
 
     def _cast(self, player: Networks | str) -> tuple[Machine, Networks]:
-        return (self.machine(player), self.blank_network()) if isinstance(player, str) else (self.machine(), player)
+        if isinstance(player, str):
+            return self.machine(player), self.blank_network()
+        self.check_shape(player)
+        return self.machine(), player
 
     def test(self, network: Networks) -> Verdict | None:
         def trial(seeds: Sequence[int], **changes: Any) -> NDArray[np.bool_]:

@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evolve.errors import DamagedError
+
 Records = NDArray[Any]
 
 SPAN = np.dtype([("node", "i8"), ("edge", "i8"), ("parameter", "i8"), ("nodes", "i4"), ("edges", "i4")], align=True)
@@ -75,6 +77,8 @@ class Networks(NamedTuple):
 
 def join(singles: Sequence[Networks]) -> Networks:
     """One batch from single networks that share their scaling."""
+    if len({(single.inputs, single.outputs) for single in singles}) != 1:
+        raise DamagedError("Networks that belong together differ in their inputs or outputs.")
     spans = np.concatenate([single.spans for single in singles], dtype=SPAN)
     for start, size in (("node", spans["nodes"]), ("edge", spans["edges"])):
         spans[start] = np.cumsum(size) - size

@@ -15,7 +15,7 @@ from evolve.run.champion import Champion, Pedigree
 from evolve.run.config import FullConfig, refuse, validate
 from evolve.run.files import MAX_CHAMPION_BYTES, read_text
 from evolve.run.players import load
-from evolve.run.setup import check_shape, fitted_setup, target_layers
+from evolve.run.setup import fitted_setup, target_layers
 from evolve.run.tables import merge
 from evolve.run.tally import tally
 from evolve.seeds import training_seeds
@@ -53,7 +53,7 @@ def read_start(source: Place, arena: Arena | None, shape: Shape | None) -> Netwo
 
 def clamped_for(networks: Networks, arena: Arena) -> Networks:
     """Imported networks get no mapping onto a game's ranges, only the clamp."""
-    check_shape(networks, arena)
+    arena.check_shape(networks)
     return networks._replace(scaling=arena.scaling(None))
 
 
@@ -69,7 +69,7 @@ def import_champion(
     layers = target_layers(game)
     network = read_start(source, fitted_setup(layers, settings or {}, Crew()).arena, shape).single(0)
     config, arena = fitted_setup(layers, settings or {}, Crew(), outputs=network.outputs)
-    check_shape(network, arena)
+    arena.check_shape(network)
     names = tuple(port.name for port in (*arena.inputs, *arena.outputs))
     pedigree = Pedigree(game=config.game, rules=arena.version, options=config.options, names=names)
     return Champion(clamped_for(network, arena) if is_foreign(source) else network, pedigree)

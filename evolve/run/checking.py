@@ -13,7 +13,7 @@ from evolve.compiled.jit import cache_folder
 from evolve.engine.arena import Arena, Crew
 from evolve.engine.cpu import CompiledArena
 from evolve.engine.inspection import Findings, drawing_fault, interpret
-from evolve.errors import InputError
+from evolve.errors import InputError, log
 from evolve.network.dense import dense
 from evolve.network.form import Networks
 from evolve.run.config import refuse
@@ -59,6 +59,7 @@ def first_trial(setup: Setup) -> None:
     if isinstance(arena, CompiledArena) and is_own_game(setup.config.game):
         passed = cache_folder() / "checked" / fingerprint(arena.fingerprint, arena.option_values)
         if not passed.exists():
+            log.info("Compiling this version of %s, and giving it a quick trial.", arena.name)
             refuse(_inspect(arena, QUICK_SECONDS, drawn=False).faults, f"{arena.name} fails its check")
             with suppress(OSError):
                 passed.parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from evolve.errors import DamagedError
 from evolve.run.files import FORMAT, refuse_newer
 
-KEPT_ROWS, RECENT_ROWS = 100_000, 1_000
+KEPT_ROWS, RECENT_ROWS = 50_000, 1_000
 KEPT_BESTS, KEPT_CENSUSES, KEPT_CHAMPIONS = 256, 1024, 1024
 BESTS_BYTES = 8 * 2**20  # for past bests, and as much again for past champions
 

@@ -57,7 +57,7 @@ class Interrupts:
         if self.cause:
             raise Interrupted
 
-    def await_work(self, work: Callable[[], object], slow: Callable[[], None], patience: float = 2.0) -> None:
+    def await_work(self, work: Callable[[], object], slow: Callable[[], None], patience: float = 3.0) -> None:
         """Do work that never calls `check`, such as compiling, on a thread that a stop can leave behind."""
         outcome: Future[object] = Future()
 

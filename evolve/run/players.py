@@ -12,7 +12,7 @@ from evolve.run.config import refuse
 from evolve.run.folder import HOME, Run
 from evolve.run.games import installed_games, is_own_game
 from evolve.run.presets import preset_names, preset_summary, pretrained
-from evolve.run.setup import check_shape, fitted_setup, target_layers
+from evolve.run.setup import fitted_setup, target_layers
 from evolve.run.tables import Table, flatten
 
 
@@ -57,7 +57,7 @@ def arena_for(
     if game is not None:  # a file that has moved keeps its options, and any other game brings its own
         layers = target_layers(game) + (layers if is_own_game(game) else [])
     arena = fitted_setup(layers, _only_options(settings), crew or Crew(), outputs=champion.network.outputs).arena
-    check_shape(champion.network, arena)
+    arena.check_shape(champion.network)
     if arena.version != pedigree.rules:
         log.warning(
             "This champion learned version %d of the rules, and plays version %d.", pedigree.rules, arena.version

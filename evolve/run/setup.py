@@ -48,17 +48,8 @@ class Setup(NamedTuple):
                 f"A game needs an output, and from 1 to {MAX_INPUTS:,} inputs, not {len(self.arena.inputs):,}."
             )
         if start is not None:
-            check_shape(start, self.arena)
+            self.arena.check_shape(start)
         refuse(problems + self.algorithm(None if start is None else start.scaling).objections(start))
-
-
-def check_shape(network: Networks, arena: Arena) -> None:
-    """Raise unless `network` has the inputs and outputs of the game."""
-    if (network.inputs, network.outputs) != (len(arena.inputs), len(arena.outputs)):
-        raise InputError(
-            f"The network has {network.inputs} inputs and {network.outputs} outputs, but with these options "
-            f"{arena.name} has {len(arena.inputs)} and {len(arena.outputs)}."
-        )
 
 
 def target_layers(target: str, game: str | None = None, remember: bool = False) -> list[Table]:

@@ -18,14 +18,15 @@ from evolve.run.games import named_by_user
 from evolve.run.history import HistoryWriter
 from evolve.run.interrupts import Interrupted, Interrupts
 from evolve.run.keeper import Keeper
-from evolve.run.manager import Manager, warm_up
-from evolve.run.recovery import revive, salvage
-from evolve.run.setup import compose, note_idle, open_setup
+from evolve.run.manager import warm_up
+from evolve.run.recovery import Salvage, revive, salvage
+from evolve.run.setup import Setup, compose, note_idle, open_setup
 
 Place = str | os.PathLike[str]
 Progress = Callable[[dict[str, Any]], None]
 
 MAX_WORKERS = 1024
+COMPILING = "Compiling. This takes up to half a minute the first time, and is kept for later runs."
 
 
 def train(
@@ -68,43 +69,43 @@ def resume(
         saved = salvage(folder)
         table = saved.table | ({"game": named_by_user(game, remember=True)} if game else {})
         setup = open_setup(compose([table], settings or {}, generations, time), crew)
-        note_idle(settings, setup.config.algorithm)
-        first_trial(setup)
         stack.enter_context(setup.arena)
-        rebuild = revive(folder, setup, saved)
-        write_text(folder.config_file, setup.config.toml())
-        image = saved.snapshot.arrays["history"].tobytes() if saved.snapshot else None
-        history = stack.enter_context(closing(HistoryWriter(folder.history_file, image)))
-        waking: dict[str, Any] = folder.recorded_summary() | {
-            "state": "running",
-            "stop_reason": None,
-            "started": clock.time(),
-        }
-        history.flush(waking)
-        try:
-            interrupts.await_work(lambda: warm_up(setup), _say_compiling)
-            manager, published = rebuild()
-        except Interrupted:
-            history.flush(
-                waking | {"state": "stopped", "stop_reason": "interrupted", "interrupted_by": interrupts.cause}
-            )
-        except EvolveError:
-            history.flush(waking | {"state": "stopped", "stop_reason": "error"})
-            raise
-        else:
-            if time is not None:
-                manager.counters.budget_start = manager.counters.seconds
-            _run(
-                manager,
-                Keeper(folder, manager, history, published, waking["started"]),
-                interrupts,
-                progress or (lambda summary: None),
-            )
+        note_idle(settings, setup.config.algorithm)
+        if keeper := _wake(folder, setup, saved, interrupts, stack):
+            counters = keeper.manager.counters
+            counters.budget_start = counters.budget_start if time is None else counters.seconds
+            _run(keeper, interrupts, progress or (lambda summary: None))
     interrupts.pass_on()
     return folder
 
 
-def _run(manager: Manager, keeper: Keeper, interrupts: Interrupts, progress: Progress) -> None:
+def _wake(run: Run, setup: Setup, saved: Salvage, interrupts: Interrupts, stack: ExitStack) -> Keeper | None:
+    """Accept the settings, compile, and rebuild the run's state. None if a stop comes first."""
+
+    def get_ready() -> None:
+        first_trial(setup)
+        warm_up(setup)
+
+    rebuild = revive(run, setup, saved)
+    write_text(run.config_file, setup.config.toml())
+    image = saved.snapshot.arrays["history"].tobytes() if saved.snapshot else None
+    history, started = stack.enter_context(closing(HistoryWriter(run.history_file, image))), clock.time()
+    summary = run.recorded_summary() | {"state": "running", "stop_reason": None, "started": started}
+    history.flush(summary)
+    try:
+        interrupts.await_work(get_ready, lambda: log.info(COMPILING))
+        manager, published = rebuild()
+    except Interrupted:
+        history.flush(summary | {"state": "stopped", "stop_reason": "interrupted", "interrupted_by": interrupts.cause})
+        return None
+    except EvolveError:
+        history.flush(summary | {"state": "stopped", "stop_reason": "error"})
+        raise
+    return Keeper(run, manager, history, published, started)
+
+
+def _run(keeper: Keeper, interrupts: Interrupts, progress: Progress) -> None:
+    manager = keeper.manager
     progress(keeper.snapshot())
     manager.start_clock()
     try:
@@ -128,10 +129,6 @@ def _run(manager: Manager, keeper: Keeper, interrupts: Interrupts, progress: Pro
             "The first generation already meets the fitness threshold. Was it copied from another game's config?"
         )
     progress(keeper.snapshot(reason))
-
-
-def _say_compiling() -> None:
-    log.info("Compiling. This takes up to half a minute the first time, and is kept for later runs.")
 
 
 def _check_workers(workers: int | None) -> None:

@@ -14,7 +14,6 @@ from evolve.play.match import Match
 from evolve.play.scores import personal_record
 from evolve.run.players import arena_for, load, open_game
 from evolve.run.presets import preset_names
-from evolve.run.setup import check_shape
 from evolve.wording import figure
 from evolve_viewer import chrome, theme
 from evolve_viewer.duel_screen import DuelScreen
@@ -94,7 +93,7 @@ def make_screen(game: str, partner: str | None, settings: Mapping[str, Any]) -> 
             if theirs.name != arena.name:
                 raise InputError(f"{partner} plays {theirs.name}, not {arena.name}.")
             arena = theirs
-        check_shape(network, arena)
+        arena.check_shape(network)
     if isinstance(arena, CompiledArena) and arena.game.duel:
         return DuelScreen(Series(arena, network or load(game if game in preset_names() else arena.name).network))
     if not isinstance(arena, CompiledArena) or arena.game.look.control is None:
