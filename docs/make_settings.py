@@ -61,7 +61,7 @@ def page():
         f"## neat.weight, neat.bias, neat.response\n\n{table(Number)}",
         *(
             f"`{name}` differs: "
-            XX
+            + ", ".join(f"`{key} = {value}`" for key, value in values.items() if value != getattr(Number(), key))
             + "."
             for name, values in numbers.items()
         ),

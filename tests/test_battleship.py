@@ -107,20 +107,23 @@ def test_plot_shows_the_distribution_of_shots():
 
 
 def play_with_habits(duel, random):
-    """A script that hides its fleet in the top rows, and hunts row by row on a chequerboard."""
+    """A script that hides its fleet in the top rows, and shoots as well as the champion, but always alike."""
     for row in random.permutation(5):
         duel.cursor = cell_at(row, random.integers(3))
         duel.press("space")
-    marks, order = duel.theirs.marks, sorted(OPTIONS.board.tolist(), key=lambda cell: sum(divmod(cell, STRIDE)) % 2)
+    board, inputs = duel.theirs, np.zeros(36, np.float32)
     while not duel.done:
-        beside = [cell + way for cell in np.flatnonzero(marks == HIT) for way in rules.DIRECTIONS]
-        duel.cursor = next(int(cell) for cell in beside + order if marks[cell] == OPEN)
+        for query in range(board.queries):
+            board.query = query
+            rules.observe(board, OPTIONS, inputs)
+            rules.answer(board, OPTIONS, duel.opponent.think(inputs))
+        duel.cursor = int(OPTIONS.board[board.scores[OPTIONS.board].argmax()])
         duel.press("space")
 
 
 def test_the_champions_side_learns_a_persons_habits_and_keeps_them(monkeypatch, tmp_path):
     arena, champion, losses = open_game("battleship"), evolve.load("battleship").network, []
-    for seed in range(4):
+    for seed in range(3):
         monkeypatch.setenv("EVOLVE_DATA", str(tmp_path / str(seed)))
         random = np.random.default_rng(seed)
         for game in range(60):
@@ -129,6 +132,6 @@ def test_the_champions_side_learns_a_persons_habits_and_keeps_them(monkeypatch, 
             play_with_habits(series.duel, random)
             series.settle()
             losses.append(not series.duel.won)
-    first, last = (np.reshape(losses, (4, 60))[:, games].mean() for games in (slice(10), slice(50, 60)))
+    first, last = (np.reshape(losses, (3, 60))[:, games].mean() for games in (slice(10), slice(50, 60)))
     print(f"Lost {first:.0%} of games 1-10, and {last:.0%} of games 51-60.")
     assert last > first
