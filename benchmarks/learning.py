@@ -143,13 +143,13 @@ def coop():
 def hardness():
     heading("preset", "player", "courses finished")
     random = np.random.default_rng(arguments.first_seed)
-    for preset, batches in ("survive-line", 10), ("survive-line-hard", 100):
+    for preset, batches in ("survive-line", 10), ("survive-line-hard", 60):
         arena = open_game(preset)
         for baseline in arena.baselines:
             row(
                 preset,
                 baseline,
-                f"{arena.play(baseline, evaluation_seeds(arguments.first_seed, 5000)).success.sum():,} of 5,000",
+                f"{arena.play(baseline, evaluation_seeds(arguments.first_seed, 2000)).success.sum():,} of 2,000",
             )
         for hidden in [], [8]:
             template, finished = (

@@ -28,6 +28,7 @@ ENV_DEFAULTS: Table = {
     "population": 128,
     "episodes": 3,
     "validation_episodes": 50,
+    "neat": {"species": 3, "crossover": 0.75, "weight": {"power": 0.5, "replace_rate": 0.01}},  # steps are dear here
     "stop": {"solved": True, "time": "10m"},
 }
 FUNCTION_DEFAULTS: Table = {"episodes": 1, "validation_episodes": 5}
