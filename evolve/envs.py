@@ -33,8 +33,8 @@ class GameEnv(gymnasium.Env[Floats, Any]):
         self._arena, self.render_mode = arena, render_mode
         self.observation_space = spaces.Box(-FLOAT_LIMIT, FLOAT_LIMIT, (len(arena.inputs),))
         ranges = np.array([port[1:] for port in arena.outputs], np.float32).T
-        self._choosing = bool(np.isnan(ranges).all())
-        ends = np.nan_to_num(ranges[0], nan=-1), np.nan_to_num(ranges[1], nan=1)
+        self._choosing = len(arena.outputs) > 1 and bool(np.isnan(ranges).all())
+        ends = np.nan_to_num(ranges[0], nan=-1e6), np.nan_to_num(ranges[1], nan=1e6)
         self._box = spaces.Box(*ends)
         self.action_space = spaces.Discrete(len(arena.outputs)) if self._choosing else self._box
 

@@ -71,7 +71,7 @@ def test_a_missing_config_is_rebuilt(run, originals):
 
 
 def test_a_champion_from_lost_generations_stays_until_it_is_beaten(run, originals):
-    newer = evolve.train("pendulum", "later", seed=3, generations=150, settings=SETTINGS | {"snapshot_seconds": 9})
+    newer = evolve.train("pendulum", "later", seed=3, generations=60, settings={"population": 600})
     shutil.copy(newer.champion_file, run.champion_file)
     assert outcome(evolve.resume(run, generations=20))[0] == outcome(originals[1])[0]
     assert run.champion().rank == newer.champion().rank > originals[1].champion().rank

@@ -220,7 +220,9 @@ def test_runs_that_differ_only_by_seed_become_a_band():
 
 @pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
 def test_under_xvfb_the_window_and_the_run_leave_each_other_alone():
-    server = subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24"], stdout=subprocess.PIPE)
+    server = subprocess.Popen(
+        ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1280x800x24"], stdout=subprocess.PIPE
+    )
     display = f":{int(server.stdout.readline())}"
     env = {key: value for key, value in os.environ.items() if key != "SDL_VIDEODRIVER"} | {"DISPLAY": display}
 

@@ -24,12 +24,12 @@ def launch(arguments: list[str], log: IO[Any] | int = subprocess.DEVNULL) -> sub
     )
 
 
-def open_viewer(run: Run, *flags: str) -> None:
+def open_viewer(run: Run) -> None:
     """Watch `run` in a window of its own, if there is a display."""
     from evolve_viewer.window import has_display
 
     if has_display():
-        launch(["watch", str(run.path), *flags])
+        launch(["watch", str(run.path)])
     else:
         say("There is no display, so training goes on without a window. `evolve watch --record FILE` needs none.")
 

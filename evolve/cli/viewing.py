@@ -9,7 +9,7 @@ from typer import Argument, Context, Option
 from evolve.cli import training
 from evolve.cli.arguments import GameCode, Json, Player, Sets, Workers, parse_sets
 from evolve.cli.output import as_argument, report, say
-from evolve.cli.processes import open_viewer
+from evolve.cli.processes import launch
 from evolve.run.folder import Run
 
 DEMO = "survive-line-hard"
@@ -81,8 +81,9 @@ def demo(seed: training.Seed = None, workers: Workers = None, as_json: Json = Fa
     """Train survive-line-hard and watch it learn. With no display, save a GIF and a plot."""
     from evolve_viewer.window import has_display
 
-    run = _evolve(DEMO, seed, workers, as_json, has_display())
-    if not has_display():
+    windowed = has_display()
+    run = _evolve(DEMO, seed, workers, as_json, windowed)
+    if not windowed:
         from evolve_viewer import plots, watching
 
         say("There is no display, so the story of this run goes into a GIF.")
@@ -99,7 +100,7 @@ def _evolve(target: str, seed: int | None, workers: int | None, as_json: bool, w
     run = create(target, seed=seed)
     say(f"Training {target} in {as_argument(run)}. Ctrl-C saves and stops.")
     if windowed:
-        open_viewer(run, "--story")
+        launch(["watch", str(run.path), "--story"])
     training.train_here(run, as_json, workers=workers)
     return run
 

@@ -26,8 +26,7 @@ class Screen(Protocol):
     def draw(self, surface: pygame.Surface) -> None: ...
 
 
-def has_display() -> bool:
-    """Whether a window would be seen."""
+def _connect() -> bool:
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "evolve")
     os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)  # Wayland's library prints an error if this is unset
@@ -35,13 +34,19 @@ def has_display() -> bool:
         pygame.display.init()
     except pygame.error:
         return False
-    visible = pygame.display.get_driver() not in INVISIBLE_DRIVERS
+    return pygame.display.get_driver() not in INVISIBLE_DRIVERS
+
+
+def has_display() -> bool:
+    """Whether a window would be seen. No connection is kept, since losing one would end this process."""
+    visible = _connect()
     pygame.display.quit()
     return visible
 
 
-def require_display(advice: str) -> None:
-    if not has_display():
+def require_display(advice: str = "") -> None:
+    """Connect to the display that a window will then open on."""
+    if not _connect():
         raise EvolveError(f"There is no display to open a window on. {advice}")
 
 
@@ -83,6 +88,7 @@ def show_frame(screen: Screen, seconds: float) -> None:
 
 def run_window(screen: Screen, title: str, size: tuple[int, int] = WINDOW_SIZE) -> None:
     """Show `screen` until it is closed."""
+    require_display()
     open_window(title, size)
     clock = pygame.time.Clock()
     try:
