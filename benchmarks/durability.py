@@ -92,26 +92,24 @@ def marathon():
     with tempfile.TemporaryDirectory() as folder:
         settings = {"population": 30, "episodes": 1, "options.max_ticks": 20}
         run = create("pendulum", Path(folder) / "a", seed=0, generations=10**6, settings=settings)
-        trainer, before, largest = launch("resume", run.path), {"generations": 0, "seconds": 0}, 0
-        heading("generation", "microseconds each", "memory, MB", "edges in the best network")
+        trainer, before, largest = launch("resume", run.path), (0, 0.0), 0
+        heading("generation", "processor microseconds each", "memory, MB", "edges in the best network")
         while trainer.poll() is None:
-            time.sleep(1)
-            now = run.summary()
-            largest = max(
-                largest, int(subprocess.check_output(["du", "-sb", run.path], stderr=subprocess.DEVNULL).split()[0])
-            )
-            if (done := now["generations"] - before["generations"]) >= 100_000 and now["state"] == "running":
-                memory = int(Path(f"/proc/{trainer.pid}/statm").read_text().split()[1]) * 4096
-                edges = run.query("SELECT avg(edges) FROM generations WHERE generation > ?", [before["generations"]])[
-                    0
-                ][0]
-                row(
-                    f"{now['generations']:,}",
-                    f"{(now['seconds'] - before['seconds']) / done * 1e6:.0f}",
-                    memory >> 20,
-                    f"{edges:.0f}",
-                )
-                before = now
+            done, fields = run.summary()["generations"], Path(f"/proc/{trainer.pid}/stat").read_text().split()
+            seconds, memory = (int(fields[13]) + int(fields[14])) / 100, int(fields[23]) * 4096
+            size = subprocess.run(["du", "-sb", run.path], capture_output=True, check=False).stdout.split()[0]
+            largest = max(largest, int(size))
+            if done - before[0] >= 100_000 or done < 1000:
+                edges = run.query("SELECT avg(edges) FROM generations WHERE generation > ?", [before[0]])[0][0]
+                if done >= 1000:
+                    row(
+                        f"{done:,}",
+                        f"{(seconds - before[1]) / (done - before[0]) * 1e6:.0f}",
+                        memory >> 20,
+                        f"{edges:.0f}",
+                    )
+                before = done, seconds
+            time.sleep(0.5)
         print(f"{run.summary()['generations']:,} generations. The folder held at most {largest / 1e6:.0f} MB.")
         for command in ["status"], ["plot", "--output", Path(folder) / "a.png"], ["resume", "--generations", 10**6 + 1]:
             began = time.perf_counter()

@@ -41,7 +41,7 @@ def literature():
         figures = (
             f"{statistics.mean(counts):,.0f}",
             f"{statistics.median(counts):,.0f}",
-            general and statistics.mean(general),
+            f"{statistics.mean(general):.0f}" if general else "",
         )
         row(f"{game} {options or ''}", algorithm, runs, sum(end["stop_reason"] != "solved" for end in ends), *figures)
 

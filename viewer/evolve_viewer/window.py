@@ -28,7 +28,7 @@ class Screen(Protocol):
 
 def _connect() -> bool:
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
-    os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "evolve")
+    os.environ["SDL_VIDEO_X11_WMCLASS"] = "evolve"  # pygame would call the program __main__.py
     os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)  # Wayland's library prints an error if this is unset
     try:
         pygame.display.init()
