@@ -31,7 +31,6 @@ def literature():
     tasks = [("xor", "neat", 100, {}), ("double-pole", "neat", 100, {}), ("double-pole-blind", "neat", 20, {})]
     for game, algorithm, runs, options in [
         *tasks,
-        ("double-pole-blind", "neat", 20, {"pass_mark": 286}),
         ("double-pole", "cma", 50, {"start_angle": 4}),
     ]:
         settings = {"options": options, "stop.evaluations": GIVE_UP, "stop.time": "1h"}

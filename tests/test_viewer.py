@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import av
@@ -230,15 +231,16 @@ def test_under_xvfb_the_window_and_the_run_leave_each_other_alone():
         return subprocess.run(["xdotool", *words], env=env, capture_output=True, text=True, check=False).stdout.strip()
 
     def screen():
+        time.sleep(0.2)
         return np.array(ImageGrab.grab(xdisplay=display), int)
 
     try:
         trainer = start(
             "train", "pendulum", "--run", "a", "--seed", 1, "--set", "population=20", "--time", "5m", "--watch", env=env
         )
+        wait_for(lambda: (screen() > 230).all(axis=2).sum() > 2000)  # the arm is drawn
         found = wait_for(lambda: xdotool("search", "--class", "evolve"))
         viewer = int(xdotool("getwindowpid", found))
-        wait_for(lambda: (screen() > 230).all(axis=2).sum() > 2000)  # the arm is drawn
         os.kill(viewer, signal.SIGSTOP)
         frozen_at = generations("a")
         wait_for(lambda: generations("a") > frozen_at + 50)
