@@ -126,7 +126,7 @@ def bare_steps(host):
 def gym():
     """A step's cost depends on how the lander is flown, so the bare rate replays the same generations' actions."""
     heading("work", "ours", "peer", "theirs", "ratio")
-    generations, cores, bare = 20, available_cores(), {"steps": 0, "seconds": 0}
+    generations, cores, bare = 12, available_cores(), {"steps": 0, "seconds": 0}
     mine = summary("gym:LunarLander-v3", seed=0, generations=generations)
     setup = fitted_setup(target_layers("gym:LunarLander-v3"), {"seed": 0}, Crew())
     with setup.arena as arena, ThreadPoolExecutor(cores) as threads:

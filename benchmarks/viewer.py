@@ -14,7 +14,7 @@ from evolve_viewer import watching, window
 import evolve
 from evolve.run.creation import create
 
-FRAMES = 300
+FRAMES = 200
 
 
 def frames():
