@@ -35,6 +35,7 @@ class Show:
         self.finished: list[dict[str, Any]] = []
         self.course, self.chapter, self._wanted = 0, 0, generation
         self._game = game
+        self._ghosts_at: tuple[Replay, int] | None = None
         self._arenas: dict[str, Arena] = {}
         self._begin_when_ready()
 
@@ -74,8 +75,9 @@ class Show:
             self.ghosts = None
         elif swarm and self.ghosts is None and self.arena.has_ghosts:
             self.ghosts = swarm, self.arena.replay(swarm.networks, self.episode_seed)
-        if self.ghosts:
-            self.ghosts[1].advance(int(self.state.tick))
+        if self.ghosts and self._ghosts_at != (place := (self.ghosts[1], int(self.state.tick))):
+            self._ghosts_at = place
+            self.ghosts[1].advance(place[1])
         if final.done and not was_done and self.take:
             outcome = {"fitness": float(final.fitness), "recorded": self.recorded, "success": bool(final.success)}
             self.finished.append({"generation": self.take.pedigree.generation, "seed": self.episode_seed, **outcome})

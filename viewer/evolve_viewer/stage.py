@@ -1,6 +1,6 @@
 """The game itself, with its overlays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +36,7 @@ class Stage:
     def __init__(self, look: Look[Any, Any], options: Options, overlays: Overlays) -> None:
         self.look, self.options, self.overlays = look, options, overlays
         self._particles, self._tick, self._done = Particles(), 0, False
+        self._scenery: tuple[object, pygame.Surface] = None, pygame.Surface((0, 0))
 
     def update(self, state: Any, seconds: float) -> None:
         ticks, ended = max(0, int(state.tick) - self._tick), state.done and not self._done
@@ -47,26 +48,36 @@ class Stage:
             self._particles.trail(self.look.focus(state, self.options), seconds)
 
     def draw(
-        self, pen: Pen, area: Box, state: Any, queries: Sequence[Query] = (), ghosts: Iterable[tuple[Any, Colour]] = ()
+        self, pen: Pen, area: Box, state: Any, queries: Sequence[Query] = (), ghosts: Sequence[tuple[Any, Colour]] = ()
     ) -> None:
         look, options = self.look, self.options
         frame = pen.box(*fit(look.size, area)).clip(pen.surface.get_rect())
-        pen.surface.fill(theme.STAGE, frame)
         canvas = Pen(pen.surface.subsurface(frame), frame.width / look.size[0])
-        look.scene(canvas, state, options)
-        if self.overlays.vision and look.overlay and queries and not state.done:
-            look.overlay(canvas, queries[-1].state, options, queries[-1].outputs)
+        key = int(state.tick), bool(state.done), frame.size, len(ghosts), self.overlays.vision
+        if key != self._scenery[0]:  # most games tick less often than the window is drawn
+            self._scenery = key, pygame.Surface(frame.size)
+            self._draw_scenery(Pen(self._scenery[1], canvas.scale), state, queries, ghosts)
+        canvas.surface.blit(self._scenery[1], (0, 0))
         if self.overlays.particles:
             self._particles.draw(canvas)
-        faint = Pen(canvas.surface, canvas.scale, fine=True)
-        for ghost, colour in ghosts:
-            look.player(faint, ghost, options, colour, state)
         if self.overlays.vision and look.vision:
             self._draw_vision(canvas, queries)
         look.player(canvas, state, options, colours.WHITE, state)
         for box in look.boxes(state, options) if self.overlays.boxes and look.boxes else ():
             pygame.draw.rect(canvas.surface, colours.YELLOW, canvas.box(*box), 1)
         pygame.draw.rect(pen.surface, blend(theme.CARD, theme.RULE, 0.6), frame.inflate(2, 2), 1)
+
+    def _draw_scenery(
+        self, canvas: Pen, state: Any, queries: Sequence[Query], ghosts: Sequence[tuple[Any, Colour]]
+    ) -> None:
+        look, options = self.look, self.options
+        canvas.surface.fill(theme.STAGE)
+        look.scene(canvas, state, options)
+        if self.overlays.vision and look.overlay and queries and not state.done:
+            look.overlay(canvas, queries[-1].state, options, queries[-1].outputs)
+        faint = Pen(canvas.surface, canvas.scale, fine=True)
+        for ghost, colour in ghosts:
+            look.player(faint, ghost, options, colour, state)
 
     def _draw_vision(self, canvas: Pen, queries: Sequence[Query]) -> None:
         assert self.look.vision is not None
