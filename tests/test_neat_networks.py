@@ -167,7 +167,7 @@ def test_a_checkpoint_starts_a_run_with_its_whole_population():
         b"\x80\x05\x96\xff\xff\xff\xff\xff\x00\x00\x00.",
         b"",
         b"{broken",
-        gzip.compress(b"x" * 100)[:-9],
+        gzip.compress(b"x" * 100, mtime=0)[:-9],
     ],
 )
 def test_a_hostile_or_broken_file_does_nothing(data, monkeypatch):
