@@ -46,7 +46,7 @@ def noise(algorithm):
 
 @every_algorithm
 def test_it_learns(name):
-    algorithm = begun(name)
+    algorithm = begun(name, es={"sigma": 0.05, "learning_rate": 0.05})  # its samples always lie a sigma from its centre
     first = closeness(algorithm).mean()
     for _ in range(60):
         algorithm.tell(closeness(algorithm))

@@ -145,6 +145,7 @@ def test_a_read_only_run_can_be_read_and_says_so_on_resume():
 
 def test_the_api_saves_and_then_raises_keyboard_interrupt():
     run = endless()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
     with pytest.raises(KeyboardInterrupt):
         evolve.resume(run, progress=lambda summary: summary["generations"] and signal.raise_signal(signal.SIGINT))
     assert run.summary()["stop_reason"] == "interrupted"
