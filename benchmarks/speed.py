@@ -26,6 +26,7 @@ from evolve.seeds import training_seeds
 from evolve.wording import amount
 
 REPEATS = 3
+LANDER = "gym:LunarLander-v3"
 QUIET = os.environ | {"TQDM_DISABLE": "1"}
 
 
@@ -112,7 +113,7 @@ def recorded_actions(host):
     host.scripts = []
     for genome in range(host.brain.networks.size):
         host.brain.become(genome)
-        host.scripts += [(seed, [host.decode(tick[1]) for tick in host.episode(seed)]) for seed in host.seeds]
+        host.scripts += [(seed, [tick[1] for tick in host.episode(seed)]) for seed in host.seeds]
 
 
 def bare_steps(host):
@@ -123,31 +124,40 @@ def bare_steps(host):
     return sum(len(actions) for _, actions in host.scripts)
 
 
-def gym():
+def bare_lander(seed, generations):
     """A step's cost depends on how the lander is flown, so the bare rate replays the same generations' actions."""
-    heading("work", "ours", "peer", "theirs", "ratio")
-    generations, cores, bare = 12, available_cores(), {"steps": 0, "seconds": 0}
-    mine = summary("gym:LunarLander-v3", seed=0, generations=generations)
-    setup = fitted_setup(target_layers("gym:LunarLander-v3"), {"seed": 0}, Crew())
+    cores, laps = available_cores(), []
+    setup = fitted_setup(target_layers(LANDER), {"seed": seed}, Crew())
     with setup.arena as arena, ThreadPoolExecutor(cores) as threads:
+
+        def timed(core):
+            began = time.perf_counter()
+            return arena.pool.call(core, None, "run", bare_steps), time.perf_counter() - began
+
         algorithm = setup.algorithm(setup.first_scaling())
         algorithm.begin(None)
         for generation in range(generations):
-            networks, seeds = algorithm.ask(), training_seeds(0, generation, setup.config.episodes)
+            networks, seeds = algorithm.ask(), training_seeds(seed, generation, setup.config.episodes)
             shares = [join([networks.single(n) for n in range(core, networks.size, cores)]) for core in range(cores)]
             loads = [(core, (share, seeds.tolist()), "run", recorded_actions) for core, share in enumerate(shares)]
             list(threads.map(lambda load: arena.pool.call(*load), loads))
-
-            def timed(core):
-                began = time.perf_counter()
-                return arena.pool.call(core, None, "run", bare_steps), time.perf_counter() - began
-
             steps, seconds = zip(*threads.map(timed, range(cores)), strict=True)
-            bare = {"steps": bare["steps"] + sum(steps), "seconds": bare["seconds"] + statistics.mean(seconds)}
+            laps.append({"steps": sum(steps), "seconds": statistics.mean(seconds)})
             algorithm.tell(tally(arena.play(networks, seeds)).fitness)
+    return total(laps)
+
+
+def total(runs):
+    return {key: sum(run[key] for run in runs) for key in ("steps", "seconds")}
+
+
+def gym():
+    heading("work", "ours", "peer", "theirs", "ratio")
+    pairs = [(summary(LANDER, seed=seed, generations=12), bare_lander(seed, 12)) for seed in range(REPEATS)]
+    mine, bare = map(total, zip(*pairs, strict=True))
     assert bare["steps"] == mine["steps"]
     rates("LunarLander-v3, 128 x 3, `neat`", "the bare game, same steps", mine, bare)
-    rates("the same", "neat-python's ParallelEvaluator", mine, peer("neat_python", "lander", 128, generations))
+    rates("the same", "neat-python's ParallelEvaluator", mine, peer("neat_python", "lander", 128, 12))
 
 
 chosen({"peers": peers, "gym": gym}, sys.argv[1:])

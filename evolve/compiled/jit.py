@@ -52,12 +52,13 @@ class Kernel(Generic[P, R]):
         self.__wrapped__ = function
 
     @cached_property
-    def _compiled(self) -> Callable[P, R]:
+    def compiled(self) -> Callable[P, R]:
+        """numba's own entry point, for a caller that counts microseconds."""
         jit = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **FLAGS)
         return cast(Callable[P, R], _cached(jit, self.__wrapped__, {}))
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        return self._compiled(*args, **kwargs)
+        return self.compiled(*args, **kwargs)
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:

@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from evolve.compiled.jit import kernel
 from evolve.compiled.pointers import spill_to
+from evolve.errors import InputError
 from evolve.network.dense import dense
 from evolve.network.form import SCALING, Networks
-from evolve.network.forward import compiled_forward
+from evolve.network.forward import compiled_forward, forward, tile_at
 from evolve.network.tile import Tile, make_tile, pack
 
 WORDS_PER_ARRAY = 16  # more than numba's description of any array in a tile
@@ -26,22 +27,37 @@ def _pin(address: int, tile: Tile) -> None:
     spill_to(address, tile)
 
 
+@kernel
+def _respond(address: int, pinned: int, inputs: NDArray[np.float32]) -> int:
+    """Run lane 0 of a pinned tile. Return the index of its largest output, or -1 if `inputs` has the wrong size."""
+    tile, count, largest = tile_at(pinned), len(inputs), 0
+    if count != tile.header[0].inputs:
+        return -1
+    for port in range(count):
+        tile.ports[port, 0] = inputs[port]
+    forward(address, pinned, 1)
+    for output in range(1, len(tile.ports) - count):
+        largest = output if tile.ports[count + output, 0] > tile.ports[count + largest, 0] else largest
+    return largest
+
+
 class Brain:
     """Network `index` of a batch. A recurrent one remembers from call to call, until `reset`."""
 
     def __init__(self, networks: Networks, index: int = 0) -> None:
         self.networks, self._tile = networks, make_tile(networks)
-        self._inputs, self._outputs = np.split(self._tile.ports[:, 0], [networks.inputs])
-        # Handing a tile to numba takes many microseconds. Pinned once, a pass is a plain C call.
+        self.outputs = self._tile.ports[networks.inputs :, 0]
+        """A live view of the last answer."""
+        # Handing a tile to numba takes many microseconds. Pinned once, it is only an address.
         self._pinned = np.zeros(WORDS_PER_ARRAY * len(self._tile), np.intp)
-        self._forward = partial(compiled_forward().ctypes, self._pinned.ctypes.data, 1)
+        self._respond = partial(_respond.compiled, compiled_forward().address, self._pinned.ctypes.data)
         _pin(self._pinned.ctypes.data, self._tile)
         self.become(index)
 
     @classmethod
     def prepare(cls) -> None:
         """Compile or load the code that every Brain needs."""
-        cls(dense(1, [], np.zeros(2, SCALING), ("identity", "identity"), False))
+        cls(dense(1, [], np.zeros(2, SCALING), ("identity", "identity"), False)).respond([0])
 
     def become(self, index: int) -> None:
         """Switch to another network of the batch, with no memory."""
@@ -55,9 +71,15 @@ class Brain:
 
     def activate(self, inputs: ArrayLike) -> NDArray[np.float32]:
         """The outputs for these inputs."""
-        self._inputs[:] = inputs
-        self._forward()
-        return self._outputs.copy()
+        self.respond(inputs)
+        return self.outputs.copy()
+
+    def respond(self, inputs: ArrayLike) -> int:
+        """Compute `outputs` for these inputs, and return the index of the largest."""
+        values = np.ascontiguousarray(inputs, np.float32)
+        if values.ndim != 1 or (largest := self._respond(values)) < 0:
+            raise InputError(f"This network takes {self.networks.inputs} inputs, not an array of shape {values.shape}.")
+        return largest
 
     def values(self) -> NDArray[np.float32]:
         """The scaled inputs and then the nodes, after the last call."""

@@ -82,8 +82,8 @@ class EnvHost(Host):
     def load(self, networks: Networks | None, seeds: list[int]) -> None:
         self.brain, self.seeds = networks and Brain(networks), seeds
 
-    def episode(self, seed: int) -> Iterator[tuple[Any, Any, int, float, bool, dict[str, Any]]]:
-        """After each tick: the inputs, the outputs, the ticks so far, the fitness, whether it is over, and the info."""
+    def episode(self, seed: int, traced: bool = True) -> Iterator[tuple[Any, Any, int, float, bool, dict[str, Any]]]:
+        """After each tick, or only the last: the inputs, the action, the ticks, the fitness, `done`, and the info."""
         env, brain, flatten, decode, fitness, self.seed = self.env, self.brain, self.flatten, self.decode, 0.0, seed
         seed_globals(seed)
         if brain is None:
@@ -91,16 +91,15 @@ class EnvHost(Host):
         observation, info = env.reset(seed=seed)
         for tick in range(1, self.max_ticks + 1):
             inputs = flatten(observation)
-            outputs = None if brain is None else brain.activate(inputs)
-            observation, reward, ended, cut, info = env.step(
-                env.action_space.sample() if outputs is None else decode(outputs)
-            )
+            action = env.action_space.sample() if brain is None else decode(brain.outputs, brain.respond(inputs))
+            observation, reward, ended, cut, info = env.step(action)
             self.pulse += 1
             fitness += float(reward)
-            done = bool(ended or cut or tick == self.max_ticks)
-            yield inputs, outputs, tick, fitness, done, info
-            if done:
-                return
+            if ended or cut or tick == self.max_ticks:
+                break
+            if traced:
+                yield inputs, action, tick, fitness, False, info
+        yield inputs, action, tick, fitness, True, info
 
     def _succeeded(self, fitness: float, info: dict[str, Any]) -> bool:
         return bool(info.get("is_success", self._threshold is not None and fitness >= self._threshold))
@@ -111,9 +110,8 @@ class EnvHost(Host):
             genome, course = divmod(job, len(self.seeds))
             if self.brain:
                 self.brain.become(genome)
-            for _, _, tick, fitness, done, info in self.episode(self.seeds[course]):
-                if done:
-                    results.append((fitness, tick, self._succeeded(fitness, info)))
+            ((_, _, ticks, fitness, _, info),) = self.episode(self.seeds[course], traced=False)
+            results.append((fitness, ticks, self._succeeded(fitness, info)))
         return results
 
     def observations(self, seeds: list[int], most: int) -> Floats:
@@ -130,12 +128,13 @@ class EnvHost(Host):
 
     def advance(self, ticks: int) -> Moment:
         """Play at least one more tick of the replay, and draw the last."""
-        *_, (_, (inputs, outputs, tick, fitness, done, info)) = zip(range(ticks), self._ticks, strict=False)
+        *_, (_, (inputs, _, tick, fitness, done, info)) = zip(range(ticks), self._ticks, strict=False)
         try:
             frame = self.env.render()
         except NotImplementedError:
             frame = None
-        seen = np.array(inputs, np.float32), outputs, self.brain.values() if self.brain else np.zeros(0, np.float32)
+        answer = (self.brain.outputs.copy(), self.brain.values()) if self.brain else (np.zeros(0, np.float32),) * 2
+        seen = np.array(inputs, np.float32), *answer
         return Moment(
             tick, fitness, done, done and self._succeeded(fitness, info), *seen, frame, info.get("vision", ())
         )

@@ -25,7 +25,7 @@ from evolve.errors import EvolveError, log
 ATTEMPTS = 3
 START_SECONDS = 180.0  # a first start may have to compile
 POLL_SECONDS = 0.05
-CHUNK_SECONDS = 0.1
+CHUNK_SECONDS = 0.5
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 
@@ -116,7 +116,8 @@ class Pool:
 
     def call(self, index: int, work: tuple[Any, ...] | None, method: str, *arguments: Any) -> Any:
         """Call a method in worker `index`, once its host has been given `work` through `load`."""
-        for attempt in range(1, ATTEMPTS + 1):
+        failures = 0
+        while True:
             try:
                 if index not in self._workers or not self._workers[index].close.alive:
                     self._workers[index], self._loaded[index] = self.start(), None
@@ -125,13 +126,12 @@ class Pool:
                     self._loaded[index] = work
                 return self._workers[index].call(method, *arguments)
             except WorkerLostError as lost:
-                if attempt == ATTEMPTS:
+                if (failures := failures + 1) == ATTEMPTS:
                     raise EvolveError(
                         f"A worker {lost}. That is {ATTEMPTS} times on the same work, so the game itself is the cause. "
                         "Once it is fixed, the run can be resumed."
                     ) from None
                 log.warning("A worker %s. Starting another, to do its work again.", lost)
-        raise AssertionError
 
     def warm_up(self, count: int) -> None:
         self._crew.threads.each(lambda index: self.call(index, None, "play", 0, 0), count)
