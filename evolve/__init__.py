@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from evolve.run.folder import Run
     from evolve.run.players import load
     from evolve.run.training import resume, train
+    from evolve.search.studies import repeat, sweep
 
 __all__ = [
     "Champion",
@@ -26,21 +27,25 @@ __all__ = [
     "export",
     "import_champion",
     "load",
+    "repeat",
     "resume",
+    "sweep",
     "train",
 ]
 
 _HOMES = {
-    "Champion": "champion",
-    "Evaluator": "bridge",
-    "Run": "folder",
-    "check": "checking",
-    "export": "exporting",
-    "import_champion": "bridge",
-    "evaluate": "evaluation",
-    "load": "players",
-    "resume": "training",
-    "train": "training",
+    "Champion": "run.champion",
+    "Evaluator": "run.bridge",
+    "Run": "run.folder",
+    "check": "run.checking",
+    "export": "run.exporting",
+    "import_champion": "run.bridge",
+    "evaluate": "run.evaluation",
+    "load": "run.players",
+    "repeat": "search.studies",
+    "sweep": "search.studies",
+    "resume": "run.training",
+    "train": "run.training",
 }
 
 
@@ -48,4 +53,4 @@ def __getattr__(name: str) -> Any:
     """Import on first use: numba takes most of a second to load, and `evolve status` does not need it."""
     if name not in _HOMES:
         raise AttributeError(f"module 'evolve' has no attribute {name!r}")
-    return getattr(import_module(f"evolve.run.{_HOMES[name]}"), name)
+    return getattr(import_module(f"evolve.{_HOMES[name]}"), name)

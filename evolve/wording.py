@@ -1,5 +1,8 @@
 """Figures in words, the same in the terminal and in the window."""
 
+import json
+from collections.abc import Mapping
+
 
 def figure(value: float | None) -> str:
     """A score, with about five digits."""
@@ -24,3 +27,10 @@ def duration(seconds: float | None) -> str:
         return f"{seconds:.2f}s" if seconds < 10 else f"{seconds:.0f}s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}m {rest:02d}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02d}m"
+
+
+def label(settings: Mapping[str, object]) -> str:
+    """Some settings, as `--set` would take them."""
+    return ", ".join(
+        f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in settings.items()
+    )

@@ -67,6 +67,8 @@ class Algorithm(ABC):
     """
 
     settings_type: ClassVar[type[Settings]]
+    search_space: ClassVar[dict[str, Any]]
+    """What `sweep` varies by default, as a `[sweep]` table."""
 
     def __init__(self, problem: Problem, settings: Any) -> None:
         self.problem, self.settings, self.generation = problem, settings, 0
@@ -126,6 +128,11 @@ class Algorithm(ABC):
     def key(self, purpose: str) -> int:
         """A random key for one purpose in the current generation."""
         return derive(self.problem.seed, self.generation, purpose)
+
+
+def ratios(low: float, high: float) -> dict[str, Any]:
+    """A span of a search space, in which equal ratios are equally likely."""
+    return {"low": low, "high": high, "log": True}
 
 
 def natural_range(activation: str) -> tuple[float, float]:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 from threadpoolctl import ThreadpoolController
 
-from evolve.algorithms.base import SPECIES, Fitness, State
-from evolve.algorithms.fixed import FixedTopology
+from evolve.algorithms.base import SPECIES, Fitness, State, ratios
+from evolve.algorithms.fixed import SHAPES, FixedTopology
 from evolve.network.form import Networks, Records
 from evolve.settings import Settings
 
@@ -38,6 +38,12 @@ class Cma(FixedTopology):
     """Needs a population of at least 4, and a network of at most 1,000 parameters."""
 
     settings_type = CmaSettings
+    search_space = {
+        "population": ratios(8, 256),
+        "cma.sigma": ratios(0.05, 4.0),
+        **SHAPES,
+        "network.hidden": [[], [4], [8]],
+    }
     settings: CmaSettings
     record: float
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from evolve.algorithms.base import Fitness, State
-from evolve.algorithms.fixed import GENES_PER_THREAD, FixedTopology, Parameters, fill_normal
+from evolve.algorithms.base import Fitness, State, ratios
+from evolve.algorithms.fixed import GENES_PER_THREAD, SHAPES, FixedTopology, Parameters, fill_normal
 from evolve.compiled.jit import kernel
 from evolve.network.form import Networks
 from evolve.settings import Settings
@@ -60,6 +60,12 @@ class Es(FixedTopology):
     """Needs a population of at least 2. In an odd one, the last genome is the centre itself."""
 
     settings_type = EsSettings
+    search_space = {
+        "population": ratios(16, 2048),
+        "es.sigma": ratios(0.02, 1.0),
+        "es.learning_rate": ratios(0.01, 0.5),
+        **SHAPES,
+    }
     settings: EsSettings
 
     def objections(self, start: Networks | None) -> list[str]:

@@ -16,6 +16,7 @@ from evolve.settings import MAX_EDGES, MAX_NODES, MAX_POPULATION_GENES
 Parameters = NDArray[np.float32]
 
 GENES_PER_THREAD = 200_000
+SHAPES = {"network.hidden": [[], [4], [16], [32], [16, 16]], "network.activation": ["tanh", "relu"]}
 
 
 @kernel

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from evolve.algorithms.base import Fitness, State
-from evolve.algorithms.fixed import GENES_PER_THREAD, FixedTopology, Parameters
+from evolve.algorithms.base import Fitness, State, ratios
+from evolve.algorithms.fixed import GENES_PER_THREAD, SHAPES, FixedTopology, Parameters
 from evolve.compiled.fastmath import clamp, exp, log
 from evolve.compiled.formula import sqrt
 from evolve.compiled.jit import kernel
@@ -68,6 +68,13 @@ class Mutation(FixedTopology):
     """Keep the best, and fill the population with mutated copies of the top few."""
 
     settings_type = MutationSettings
+    search_space = {
+        "population": ratios(16, 2048),
+        "mutation.rate": ratios(0.02, 1.0),
+        "mutation.power": ratios(0.03, 2.0),
+        "mutation.parents": ratios(0.02, 0.5),
+        **SHAPES,
+    }
     settings: MutationSettings
 
     def begin(self, start: Networks | None) -> None:

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from evolve.cli.output import say
 from evolve.errors import EvolveError, InputError
-from evolve.run.folder import Run
+from evolve.run.folder import Folder, Run
 
 DETACHED_PROCESS, NEW_PROCESS_GROUP = 0x8, 0x200  # Windows
 
@@ -34,7 +34,7 @@ def open_viewer(run: Run) -> None:
         say("There is no display, so training goes on without a window. `evolve watch --record FILE` needs none.")
 
 
-def detach(run: Run, flags: list[str]) -> None:
+def detach(run: Folder, flags: list[str]) -> None:
     """Resume `run` in the background, and return once it has taken its settings or refused them."""
     run.refuse_if_running()
     before = run.recorded_summary().get("started")

@@ -1,4 +1,4 @@
-"""`train`, `resume`, `status` and `stop`."""
+"""`train`, `sweep`, `resume`, `status` and `stop`."""
 
 import os
 import sys
@@ -6,8 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from evolve.cli import studies
 from evolve.cli.arguments import (
+    Cluster,
     Detach,
+    Device,
+    DeviceName,
     GameCode,
     Generations,
     Json,
@@ -17,6 +21,7 @@ from evolve.cli.arguments import (
     Time,
     Watch,
     Workers,
+    parse_grid,
     parse_sets,
 )
 from evolve.cli.output import as_argument, report, say
@@ -26,6 +31,7 @@ from evolve.cli.progress import showing_progress
 from evolve.cli.summaries import describe
 from evolve.run.folder import Run
 from evolve.run.interrupts import request_stop
+from evolve.search.study import Study, find_folder
 
 Target = Annotated[str, Argument(metavar="TARGET", help="A game or preset, a .toml config, FILE.py[:Name] or gym:ID.")]
 NewFolder = Annotated[
@@ -49,29 +55,79 @@ def train(
     neat_config: NeatConfig = None,
     start: Start = None,
     game: GameCode = None,
+    repeat: Annotated[int | None, Option(min=1, metavar="N", help="Run N seeds, and report their median.")] = None,
     watch: Watch = False,
     detach: Detach = False,
     workers: Workers = None,
+    device: Device = DeviceName.CPU,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Start a new run."""
     from evolve.run.creation import create
+    from evolve.run.hardware import Hardware
 
-    settings = parse_sets(sets)
-    folder = create(
-        target,
-        run,
-        algorithm=algorithm,
-        seed=seed,
-        generations=generations,
-        time=time,
-        settings=settings,
-        neat_config=neat_config,
-        start=start,
-        game=game,
-    )
+    hardware, limits = Hardware(workers, device.value, cluster), {"generations": generations, "time": time}
+    choices = _choices(algorithm, seed, sets, neat_config, start, game) | limits
+    folder: Run | Study
+    if repeat is None:
+        folder = create(target, run, hardware, **choices)
+    else:
+        from evolve.search.studies import create_repeat
+
+        folder = create_repeat(target, repeat, run, hardware, **choices)
     say(f"Training {target} in {as_argument(folder)}. Ctrl-C saves and stops.")
-    resume(str(folder.path), watch=watch, detach=detach, workers=workers, as_json=as_json)
+    _carry_on(folder, watch, detach, as_json, None, **hardware._asdict())
+
+
+def sweep(
+    target: Target,
+    run: Annotated[
+        str | None, Option(metavar="DIR", help="The sweep's folder. If it holds this sweep, that goes on.")
+    ] = None,
+    trials: Annotated[int | None, Option(min=1, metavar="N", help="Try at most this many settings.")] = None,
+    time: Annotated[
+        str | None, Option(metavar="TOTAL", help="The time for it all. A search takes 10m by default.")
+    ] = None,
+    grid: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="Run every value, in place of a search.")] = None,
+    repeat: Annotated[int | None, Option(min=1, metavar="N", help="Seeds for each trial. By default, 3.")] = None,
+    generations: Annotated[int | None, Option(min=1, metavar="N", help="The budget of each run.")] = None,
+    algorithm: AlgorithmName = None,
+    seed: Seed = None,
+    sets: Sets = None,
+    neat_config: NeatConfig = None,
+    start: Start = None,
+    game: GameCode = None,
+    watch: Watch = False,
+    detach: Detach = False,
+    workers: Workers = None,
+    device: Device = DeviceName.CPU,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Search for good settings, or compare the ones that you list."""
+    from evolve.run.hardware import Hardware
+    from evolve.search.studies import create_sweep
+
+    hardware = Hardware(workers, device.value, cluster)
+    choices = _choices(algorithm, seed, sets, neat_config, start, game) | {"generations": generations}
+    study = create_sweep(
+        target, run, hardware, grid=parse_grid(grid), trials=trials, time=time, repeat=repeat, **choices
+    )
+    say(f"Sweeping {target} in {as_argument(study)}. Ctrl-C saves and stops.")
+    _carry_on(study, watch, detach, as_json, None, **hardware._asdict())
+
+
+def _choices(
+    algorithm: str | None,
+    seed: int | None,
+    sets: list[str] | None,
+    neat_config: str | None,
+    start: str | None,
+    game: str | None,
+) -> dict[str, Any]:
+    files = {"neat_config": neat_config, "start": start, "game": game}
+    return {"algorithm": algorithm, "seed": seed, "settings": parse_sets(sets), **files}
 
 
 def resume(
@@ -83,46 +139,62 @@ def resume(
     watch: Watch = False,
     detach: Detach = False,
     workers: Workers = None,
+    device: Device = DeviceName.CPU,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Go on with a run, exactly where it was. --time grants a new budget."""
-    folder, limits = Run.find(run), {"generations": generations, "time": time, "game": game, "workers": workers}
-    if watch:
-        open_viewer(folder)
+    """Go on with a run or a sweep, exactly where it was. --time grants a new budget."""
+    hardware = {"workers": workers, "device": device.value, "cluster": cluster}
+    _carry_on(find_folder(run), watch, detach, as_json, sets, generations=generations, time=time, game=game, **hardware)
+
+
+def _carry_on(
+    folder: Run | Study, watch: bool, detach: bool, as_json: bool, sets: list[str] | None, **flags: Any
+) -> None:
+    if watch and (shown := folder.members() if isinstance(folder, Study) else [folder]):
+        open_viewer(shown[0])
+    elif watch:
+        say("A search keeps no runs, so there is nothing to watch. `evolve plot` shows its trials so far.")
     if detach:
-        flags = [f"--{name}={value}" for name, value in limits.items() if value is not None]
-        run_detached(folder, flags + [f"--set={pair}" for pair in sets or []])
+        words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
+        run_detached(folder, words + [f"--set={pair}" for pair in sets or []])
     else:
-        train_here(folder, as_json, settings=parse_sets(sets), **limits)
+        train_here(folder, as_json, settings=parse_sets(sets), **flags)
     show(folder, as_json)
 
 
-def train_here(run: Run, as_json: bool, **arguments: Any) -> None:
+def train_here(folder: Run | Study, as_json: bool, **arguments: Any) -> None:
     """Train in this process, showing progress. After a signal, report and exit."""
-    from evolve.run import training
-
     try:
         with showing_progress() as progress:
-            training.resume(run, progress=progress, **arguments)
+            if isinstance(folder, Run):
+                from evolve.run import training
+
+                training.resume(folder, progress=progress, **arguments)
+            else:
+                from evolve.search.studies import resume_study
+
+                if resume_study(folder, progress=progress, **arguments).plan()["stop_reason"] == "finished":
+                    studies.draw(folder)
     except SystemExit as signalled:
-        show(run, as_json)
+        show(folder, as_json)
         sys.stderr.flush()
         os._exit(int(signalled.code or 0))  # a thread that is still compiling would delay a normal exit
 
 
-def show(run: Run, as_json: bool, species: bool = False) -> None:
-    summary = run.summary()
-    report(summary, describe(summary, species), as_json)
+def show(folder: Run | Study, as_json: bool, species: bool = False) -> None:
+    summary = folder.summary()
+    report(summary, describe(summary, species) if isinstance(folder, Run) else studies.describe_study(summary), as_json)
 
 
 def status(run: RunFolder = None, as_json: Json = False) -> None:
     """Say how a run is doing, and whether it is running, stopped or crashed."""
-    show(Run.find(run), as_json, species=True)
+    show(find_folder(run), as_json, species=True)
 
 
 def stop(run: RunFolder = None, as_json: Json = False) -> None:
     """Ask a running trainer to save and end."""
-    folder = Run.find(run)
+    folder = find_folder(run)
     if not request_stop(folder):
         say("It was not running.")
     show(folder, as_json)

@@ -50,15 +50,17 @@ def watch(
 def play(
     game: Annotated[str, Argument(metavar="GAME", help="A game, preset or config.")],
     partner: Annotated[
-        str | None, Option("--with", metavar="RUN", help="A champion to race, or to play beside.")
+        str | None, Option("--with", metavar="RUN", help="A champion to race, to play beside, or to fight.")
     ] = None,
     sets: Sets = None,
+    adapt: Annotated[bool, Option("--adapt/--no-adapt", help="Let the opponents learn from you, if they can.")] = True,
+    forget: Annotated[bool, Option("--forget", help="First wipe what the opponents have learned about you.")] = False,
     as_json: Json = False,
 ) -> None:
     """Play a game yourself, by keyboard."""
     from evolve_viewer import playing
 
-    scores = playing.play(game, partner, parse_sets(sets))
+    scores = playing.play(game, partner, parse_sets(sets), adapt, forget)
     report({"game": game, "scores": scores}, f"Saved {len(scores)} scores. To compare: evolve eval {game}", as_json)
 
 

@@ -13,9 +13,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
 
+from evolve.compiled.pointers import compiled_as
 from evolve.compiled.vectors import VectorType
 
 
@@ -49,7 +48,7 @@ class Traced:
         return _comparison("==")(self, other)
 
     def __neg__(self) -> "Traced":
-        return self.new(self.builder.fneg(self.value))
+        return -0.0 - self  # type: ignore[no-any-return]  # the GPU's compiler has no fneg
 
     def __abs__(self) -> "Traced":
         return self.call("fabs", self)
@@ -134,24 +133,18 @@ def _traced(context: Any, builder: Any, value: Any, have: Any, want: Any) -> Tra
 def formula(function: Callable[..., float]) -> Callable[..., float]:
     """Make a branch-free function of floats callable from compiled code."""
 
-    class Typing(AbstractTemplate):
-        key = function
-
-        def generic(self, args: Any, keywords: Any) -> Any:
-            numeric = all(isinstance(arg, types.Number | types.Boolean | VectorType) for arg in args)
-            if keywords or not numeric or len(args) != function.__code__.co_argcount:
-                return None
-            return (args[0] if isinstance(args[0], types.Float | VectorType) else types.float64)(*args)
-
-    infer_global(function, types.Function(Typing))
-
-    @lower_builtin(function, types.VarArg(types.Any))
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pairs = zip(args, signature.args, strict=True)
         operands = [_traced(context, builder, value, have, signature.return_type) for value, have in pairs]
         return operands[0].lift(function(*operands))
 
-    return function
+    def definition(*args: Any) -> Any:
+        numeric = all(isinstance(arg, types.Number | types.Boolean | VectorType) for arg in args)
+        if not numeric or len(args) != function.__code__.co_argcount:
+            return None
+        return (args[0] if isinstance(args[0], types.Float | VectorType) else types.float64)(*args), emit
+
+    return compiled_as(definition)(function)
 
 
 @formula

@@ -6,13 +6,16 @@ Compiled code allocates nothing: callers own every buffer, and there is no refer
 
 import hashlib
 import os
+import platform
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
+import llvmlite.binding
 import numba
+import numpy as np
 import platformdirs
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
@@ -66,9 +69,20 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
     return Kernel(function)
 
 
+def bound(template: Callable[..., Any], **bindings: object) -> Any:
+    """A copy of `template` with `bindings` in place of its globals of the same names."""
+    return FunctionType(template.__code__, template.__globals__ | bindings, template.__name__)
+
+
 def native(template: Callable[..., Any], signature: Any, **bindings: object) -> Any:
-    """Compile `template` to a C function, with `bindings` in place of its globals of the same names."""
+    """Compile `bound(template, **bindings)` to a C function."""
     return _cached(numba.cfunc(signature, cache=True, **FLAGS), template, bindings)
+
+
+def environment() -> dict[str, str]:
+    """What must stay the same for results to repeat to the last bit."""
+    processor = f"{platform.machine()} {numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name()}"
+    return {"processor": processor, "numpy": np.__version__, "numba": numba.__version__}
 
 
 @cache
@@ -81,7 +95,7 @@ def cache_folder() -> Path:
 
 def _cached(jit: Callable[..., Any], template: Any, bindings: dict[str, object]) -> Any:
     """Apply `jit` to a copy of `template` that is named after its fingerprint, since numba files code by name."""
-    function = FunctionType(template.__code__, template.__globals__ | bindings, template.__name__)
+    function = bound(template, **bindings)
     homes = [getattr(value, "__module__", "") for value in bindings.values()]  # cached code imports these by name
     function.__qualname__ = f"{template.__name__}_{fingerprint(function, homes, numba.config.BOUNDSCHECK)}"
     with global_compiler_lock:

@@ -1,11 +1,39 @@
 """The few raw-memory operations that the engine needs and numba does not offer."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import typeof, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Like numba's `intrinsic`, for a function that Python can call too.
+
+    `definition` takes the arguments' types, and returns a signature and the function that emits the code, or None.
+    """
+
+    def register(function: Function) -> Function:
+        class Typing(AbstractTemplate):
+            key = function
+
+            def generic(self, args: Any, keywords: Any) -> Any:
+                defined = None if keywords else definition(*args)
+                return defined and defined[0]
+
+        @lower_builtin(function, types.VarArg(types.Any))
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return definition(*signature.args)[1](context, builder, signature, args)
+
+        infer_global(function, types.Function(Typing))
+        return function
+
+    return register
 
 
 @intrinsic

@@ -6,6 +6,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
+from evolve.compiled.pointers import compiled_as
+
 LANES = 32  # episodes in a tile
 NARROW = 8  # lanes in the vector that serves a tile once most of its episodes have ended
 
@@ -44,21 +46,37 @@ def _row_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.bitcast(start, args[3].type.as_pointer())
 
 
-@intrinsic
-def load(_: Any, rows: Any, row: Any, lane: Any, like: Any) -> Any:
-    """`rows[row, lane:]` of a float32 array shaped [rows, LANES], as a vector as wide as `like`."""
-
+def _load(rows: Any, row: Any, lane: Any, like: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_row_pointer(context, builder, signature, args), align=4, typ=args[3].type)
 
     return like(rows, row, lane, like), emit
 
 
-@intrinsic
-def store(_: Any, rows: Any, row: Any, lane: Any, vector: Any) -> Any:
-    """Write `vector` to `rows[row, lane:]`."""
+@compiled_as(_load)
+def load(rows: Any, row: int, lane: int, like: float) -> Any:
+    """`rows[row, lane:]` of a float32 array shaped [rows, LANES], as wide as `like`: a vector, or one float."""
+    return rows[row, lane]
 
+
+def _store(rows: Any, row: Any, lane: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[3], _row_pointer(context, builder, signature, args), align=4)
 
     return types.none(rows, row, lane, vector), emit
+
+
+@compiled_as(_store)
+def store(rows: Any, row: int, lane: int, vector: float) -> None:
+    """Write `vector` to `rows[row, lane:]`."""
+    rows[row, lane] = vector
+
+
+def _lowest_bit(bits: Any) -> Any:
+    return bits(bits), lambda context, builder, signature, args: builder.cttz(args[0], ir.IntType(1)(0))
+
+
+@compiled_as(_lowest_bit)
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set."""
+    return (int(bits) & -int(bits)).bit_length() - 1

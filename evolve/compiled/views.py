@@ -24,6 +24,7 @@ from numba.extending import (
 from numba.np.arrayobj import populate_array
 
 from evolve.compiled.fingerprint import fingerprint
+from evolve.compiled.pointers import compiled_as
 from evolve.compiled.vectors import LANES
 
 
@@ -173,3 +174,20 @@ def column(_: Any, address: Any, lane: Any, length: Any) -> Any:
         return _array(context, builder, kind, data, [args[2]], [4 * LANES])
 
     return kind(types.intp, types.intp, types.intp), emit
+
+
+def _as_rows(floats: Any, first: Any, count: Any) -> Any:
+    kind = types.Array(types.float32, 2, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(floats)(context, builder, args[0]).data
+        start = builder.gep(data, [builder.mul(args[1], cgutils.intp_t(LANES))], inbounds=True)
+        return _array(context, builder, kind, start, [args[2], cgutils.intp_t(LANES)], [4 * LANES, 4])
+
+    return kind(floats, types.intp, types.intp), emit
+
+
+@compiled_as(_as_rows)
+def as_rows(floats: Any, first: int, count: int) -> Any:
+    """`count` rows of LANES floats within a flat array, from row `first`."""
+    return floats[first * LANES : (first + count) * LANES].reshape(count, LANES)

@@ -26,6 +26,26 @@ class Scores(NamedTuple):
     metrics: dict[str, NDArray[Any]]
 
 
+def stacked(parts: Sequence[Scores], axis: int | None) -> Scores:
+    """Scores of more networks (axis 0) or more seeds (axis 1) as one. With no axis, the arrays are flat."""
+    fitness, ticks, success = (np.concatenate([part[field] for part in parts], axis) for field in range(3))
+    metrics = {name: np.concatenate([part.metrics[name] for part in parts], axis) for name in parts[0].metrics}
+    return Scores(fitness, ticks, success, metrics)
+
+
+class Engine(ABC):
+    """Plays an arena's game somewhere other than on this machine's cores."""
+
+    exact = True
+    """Whether the scores of a population are, to the bit, those that the arena itself would give."""
+
+    @abstractmethod
+    def play(self, networks: Networks, seeds: Seeds) -> Scores: ...
+
+    @abstractmethod
+    def warm_up(self, networks: Networks) -> None: ...
+
+
 @dataclass
 class Crew:
     """Who does the work. It never changes a result."""
@@ -78,8 +98,11 @@ class Arena(ABC):
     has_test = False
     has_ghosts = False
     """Whether several players can be drawn in one scene."""
+    divisible = True
+    """Whether a population can be scored in parts."""
     seats = version = 1
     crew: Crew
+    engine: Engine | None = None
 
     @property
     def option_values(self) -> dict[str, Any]:
@@ -94,6 +117,14 @@ class Arena(ABC):
     @abstractmethod
     def play(self, player: Networks | str, seeds: Seeds, metrics: bool = False) -> Scores:
         """Play every network, or the named baseline, once on every seed."""
+
+    def score(self, networks: Networks, seeds: Seeds) -> Scores:
+        """Like `play`, on the engine if there is one."""
+        return (self.engine or self).play(networks, seeds)
+
+    @property
+    def exact(self) -> bool:
+        return self.engine is None or self.engine.exact
 
     @abstractmethod
     def warm_up(self, networks: Networks) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -92,7 +92,7 @@ class CompiledArena(Arena):
         self._workers += [Worker(machine) for _ in range(count - len(self._workers))]
         jobs = Jobs(
             taken=np.zeros(1, np.int64),
-            order=np.argsort(-networks.spans["nodes"].astype(np.int16), kind="stable"),  # alike sizes share a tile
+            order=networks.by_size(),
             starts=start_states(machine, self._workers[0].lanes.block, seeds),
             fitness=np.empty(shape),
             ticks=np.empty(shape, np.int32),
@@ -120,12 +120,16 @@ class CompiledArena(Arena):
         self.check_shape(player)
         return self.machine(), player
 
+    def variant(self, changes: Mapping[str, Any]) -> "CompiledArena":
+        """The same game with some options changed."""
+        if repr(changes) not in self._variants:
+            options = type(self.options).model_validate({**self.options.model_dump(), **changes})
+            self._variants[repr(changes)] = CompiledArena(self.game, options, self.crew)
+        return self._variants[repr(changes)]
+
     def test(self, network: Networks) -> Verdict | None:
         def trial(seeds: Sequence[int], **changes: Any) -> NDArray[np.bool_]:
-            if repr(changes) not in self._variants:
-                options = type(self.options).model_validate(self.options.model_dump() | changes)
-                self._variants[repr(changes)] = CompiledArena(self.game, options, self.crew)
-            return self._variants[repr(changes)].play(network, np.array(seeds, np.int64)).success.reshape(-1)
+            return self.variant(changes).play(network, np.array(seeds, np.int64)).success.reshape(-1)
 
         return self.game.test(trial, self.options) if self.game.test else None
 

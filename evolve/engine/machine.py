@@ -7,14 +7,13 @@ to compile its own rules.
 import inspect
 from collections.abc import Callable
 from functools import cache
-from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from evolve.compiled.jit import kernel, native, rule
+from evolve.compiled.jit import bound, kernel, native, rule
 from evolve.compiled.pointers import address_of, call_address, copy_bytes
 from evolve.compiled.random import substream
 from evolve.compiled.vectors import LANES
@@ -128,8 +127,19 @@ def interpreted(
         "options_at": lambda settings, lane: options,
         "column": lambda address, lane, length: outputs if address else inputs,
     }
-    rules = FunctionType(_rules.__code__, globals() | _bindings(game) | views)
+    rules = bound(_rules, **_bindings(game), **views)
     return lambda task: int(rules(task, 0, 0, 0, len(inputs), len(outputs), 0, 1))
+
+
+def layouts(game: Game[Any, Any], options: Options, width: int) -> tuple[Layout, Layout]:
+    """Those of a block of `width` states, and of the options."""
+    constants = Layout("options", options_record(options).dtype, 1, option_choices(options), constant=True)
+    return Layout("state", state_dtype(game.state), width), constants
+
+
+def ticking_rules(game: Game[Any, Any], state: Layout, options: Layout) -> Any:
+    """The function that the CPU compiles, less RESET, for another device to compile."""
+    return bound(_rules, **_bindings(game) | {"reset": _no_finish}, state_at=viewer(state), options_at=viewer(options))
 
 
 @cache
@@ -139,11 +149,10 @@ def _compile(template: Any, state: Layout, options: Layout, bindings: tuple[tupl
 
 def build_machine(game: Game[Any, Any], options: Options, inputs: int, outputs: int, player: str | None) -> Machine:
     """Compile `game`, or load it from the cache. `player` names the baseline that plays it, if any."""
-    dtype, record = state_dtype(game.state), options_record(options)
-    layouts = Layout("state", dtype, LANES), Layout("options", record.dtype, 1, option_choices(options), constant=True)
+    dtype, record, views = state_dtype(game.state), options_record(options), layouts(game, options, LANES)
     try:
-        rules = _compile(_rules, *layouts, tuple(_bindings(game).items())).address
-        script = _compile(_script, *layouts, (("baseline", game.baselines[player]),)).address if player else 0
+        rules = _compile(_rules, *views, tuple(_bindings(game).items())).address
+        script = _compile(_script, *views, (("baseline", game.baselines[player]),)).address if player else 0
     except Exception as error:
         code = inspect.unwrap(game.step).__code__
         raise InputError(

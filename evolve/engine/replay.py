@@ -94,11 +94,16 @@ class CompiledReplay(Replay):
 
     def __init__(self, game: Game[Any, Any], options: Options, machine: Machine, networks: Networks, seed: int) -> None:
         self.look, self.options = game.look, options
-        self._machine, self._block, self._tiles = machine, make_block(machine), []
+        self._machine, self._block = machine, make_block(machine)
         self._records = np.tile(start_states(machine, self._block, np.array([seed], np.int64)), networks.size)
         self.states = self._records.view(state_dtype(game.state)).view(np.recarray)
+        self.recast(networks)
+
+    def recast(self, networks: Networks) -> None:
+        """Let as many other networks take over the episodes where they stand."""
+        self._tiles = []
         for first in range(0, networks.size, LANES):
-            self._tiles.append(make_tile(networks, machine.seats))
+            self._tiles.append(make_tile(networks, self._machine.seats))
             pack_lanes(self._tiles[-1], networks, np.arange(first, min(first + LANES, networks.size)))
         self._own_rows = own_rows(self._tiles[0], networks, 0)
         self._trace = self._make_trace(TRACED_QUERIES if networks.size == 1 else 0)

@@ -5,7 +5,9 @@ from evolve.compiled.formula import copysign, floor, formula, sqrt, where
 from evolve.compiled.jit import routine, rule
 from evolve.compiled.random import below, normal, random, scatter, uniform
 from evolve.game import canvas as colours
-from evolve.game.canvas import Box, Canvas, Colour, Point, Sight, blend
+from evolve.game.adaptation import Adaptation
+from evolve.game.bodies import HALF, X, Y, bearing, eight_way, gap, slide
+from evolve.game.canvas import Box, Canvas, Colour, Point, Sight, blend, turned
 from evolve.game.contract import Game, Look, Port, Trial, Verdict, choose, largest, one_hot, steer
 from evolve.game.duel import Duel, Opponent
 from evolve.game.pictures import Picture, pixels
@@ -13,7 +15,9 @@ from evolve.game.rays import MISS, ray_circle, ray_grid, ray_segment
 from evolve.game.state import Episode, Floats, Ints, Options, Ticks, array, f32, i32, new_state
 
 __all__ = [
+    "HALF",
     "MISS",
+    "Adaptation",
     "Box",
     "Canvas",
     "Colour",
@@ -33,7 +37,10 @@ __all__ = [
     "Ticks",
     "Trial",
     "Verdict",
+    "X",
+    "Y",
     "array",
+    "bearing",
     "below",
     "blend",
     "choose",
@@ -41,10 +48,12 @@ __all__ = [
     "colours",
     "copysign",
     "cos",
+    "eight_way",
     "exp",
     "f32",
     "floor",
     "formula",
+    "gap",
     "i32",
     "largest",
     "log",
@@ -60,10 +69,12 @@ __all__ = [
     "rule",
     "scatter",
     "sin",
+    "slide",
     "sqrt",
     "steer",
     "tanh",
+    "turned",
     "uniform",
     "where",
     "wrap",
-]  # fmt: skip
+]

@@ -1,6 +1,6 @@
 """What a game draws on, and the colours that all games share. Coordinates are the game's own, y downwards."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 Colour = tuple[int, int, int]
@@ -25,6 +25,12 @@ def blend(first: Colour, second: Colour, share: float) -> Colour:
     """The colour that lies `share` (0..1) of the way from `first` to `second`."""
     red, green, blue = (round(a + (b - a) * min(max(share, 0), 1)) for a, b in zip(first, second, strict=True))
     return red, green, blue
+
+
+def turned(shape: Iterable[Sequence[float]], centre: Point, heading: Point) -> list[Point]:
+    """A shape of (ahead, aside) points, set at `centre` and facing along `heading`, whose length scales it."""
+    (x, y), (dx, dy) = centre, heading
+    return [(x + dx * ahead - dy * aside, y + dy * ahead + dx * aside) for ahead, aside in shape]
 
 
 class Sight(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolve.compiled.jit import rule, unrolled
+from evolve.game.adaptation import Adaptation
 from evolve.game.canvas import GREY, Box, Canvas, Colour, Point, Sight
 from evolve.game.duel import Duel, Opponent
 from evolve.game.state import Episode, Floats, Options
@@ -102,6 +103,8 @@ class Game(Generic[S, O]):
     """Whether `plot` shows how the champion's metrics are distributed."""
     duel: Callable[[O, Opponent, int], Duel] | None = None
     """Makes the match that `play` offers, from the options, the champion and a seed, in place of `look.control`."""
+    adaptation: Adaptation | None = None
+    """Makes `play` set the person against the champion, which then learns from them."""
     seats: Sequence[str] = ("player",)
     """Who can be asked. Each seat has its own recurrent memory."""
     fixed_start: bool = False

@@ -68,8 +68,9 @@ def state_dtype(state: type[Episode]) -> np.dtype[Any]:
 def new_state(state: type[Episode], seed: int) -> Any:
     """A record as `reset` expects to find it, for running rules in Python."""
     record = np.zeros(1, state_dtype(state)).view(np.recarray)[0]
+    record.seed = (seed + 2**63) % 2**64 - 2**63
     with np.errstate(over="ignore"):
-        record.seed, record.rng, record.queries = seed, substream(seed, 0), 1
+        record.rng, record.queries = substream(record.seed, 0), 1
     return record
 
 

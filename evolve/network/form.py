@@ -62,6 +62,20 @@ class Networks(NamedTuple):
             parameters=self.parameters[parameter : parameter + edges + nodes].copy(),
         )
 
+    def part(self, begin: int, end: int) -> "Networks":
+        """Some of the networks, as views of only the arrays' parts that they use."""
+        spans = self.spans[begin:end].copy()
+        sizes = {"node": spans["nodes"], "edge": spans["edges"], "parameter": spans["nodes"] + spans["edges"]}
+        arrays = []
+        for array, (start, size) in zip(self[1:4], sizes.items(), strict=True):
+            arrays.append(array[spans[start].min() : (spans[start] + size).max()])
+            spans[start] -= spans[start].min()
+        return self._replace(spans=spans, nodes=arrays[0], sources=arrays[1], parameters=arrays[2])
+
+    def by_size(self) -> NDArray[np.int64]:
+        """The networks' indices, from the most nodes to the fewest, so that alike ones share a tile."""
+        return np.argsort(-self.spans["nodes"].astype(np.int16), kind="stable")
+
     def with_parameters(self, parameters: NDArray[np.float32]) -> "Networks":
         """The topology of this single network, once for each row of `parameters`."""
         count, width = parameters.shape

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from evolve.compiled.fastmath import clamp
 from evolve.compiled.formula import copysign, fma, formula, where
 from evolve.compiled.jit import native, routine, rule
 from evolve.compiled.pointers import call_address, reader
-from evolve.compiled.vectors import LANES, NARROW, load, narrow_zeros, store, wide_zeros
+from evolve.compiled.vectors import LANES, NARROW, load, lowest_bit, narrow_zeros, store, wide_zeros
 from evolve.network.activations import activate, finite
 from evolve.network.form import SCALING
 from evolve.network.kinds import AGGREGATIONS
@@ -111,7 +110,7 @@ def forward_lanes(tile: Tile, lane: int, zero: float) -> None:
         value = fma(total, response, load(traits, slot * TRAITS + BIAS, lane, zero))
         remaining, mixed = union.activations, union.activations & (union.activations - 1)
         while remaining:  # apply each activation that the slot uses, and keep it in the lanes that use it
-            kind, remaining = trailing_zeros(remaining), remaining & (remaining - 1)
+            kind, remaining = lowest_bit(remaining), remaining & (remaining - 1)
             result = activate(kind, value)
             if not mixed:
                 value = result

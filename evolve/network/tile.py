@@ -6,7 +6,7 @@ an edge holds the weight ABSENT, which adds exactly nothing.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,16 +55,19 @@ def aligned(count: int, dtype: type) -> NDArray[np.generic]:
     return spare[start : start + size].view(dtype)
 
 
-def make_tile(networks: Networks, seats: int = 1, old: Tile | None = None) -> Tile:
-    """A tile with room for any LANES of `networks`. It is `old` if that one is large enough."""
+def tile_size(networks: Networks, members: int) -> tuple[int, int]:
+    """The slots and the rows of weights that hold any `members` of `networks`."""
     nodes, edges = int(networks.spans["nodes"].max()), int(networks.spans["edges"].max())
     one_topology = len(networks.sources) == edges
-    rows = edges if one_topology else min(LANES * edges, nodes * (networks.inputs + 2 * nodes))
-    tile = old
-    if tile is None or len(tile.slots) < nodes or len(tile.sources) < rows:
-        tile = allocate(
-            networks.scaling, networks.inputs, nodes if one_topology else nodes + 4, math.ceil(1.25 * rows), seats
-        )
+    return nodes, edges if one_topology else min(members * edges, nodes * (networks.inputs + 2 * nodes))
+
+
+def make_tile(networks: Networks, seats: int = 1, old: Tile | None = None) -> Tile:
+    """A tile with room for any LANES of `networks`. It is `old` if that one is large enough."""
+    tile, (slots, rows) = old, tile_size(networks, LANES)
+    if tile is None or len(tile.slots) < slots or len(tile.sources) < rows:
+        slots += 4 * (len(networks.sources) != rows)  # room for topologies to grow
+        tile = allocate(networks.scaling, networks.inputs, slots, math.ceil(1.25 * rows), seats)
     tile.header[0] = (len(tile.slots), 0, networks.inputs, networks.recurrent)
     return tile if tile.scaling is networks.scaling else tile._replace(scaling=networks.scaling)
 
@@ -99,11 +102,23 @@ def _value_row(source: int, inputs: int, nodes: int, shift: int) -> int:
 @routine
 def pack(tile: Tile, networks: Networks, genomes: NDArray[np.int64], count: int) -> None:
     """Rebuild the tile so that lane i holds network `genomes[i]`, for the first `count` lanes. Memory is kept."""
+    unite(tile, networks, genomes, count)
+    begin = 0
+    for lane in range(1, count + 1):
+        if lane == count or genomes[lane] != genomes[begin]:
+            place(tile, networks, genomes[begin], begin, lane)
+            begin = lane
+
+
+@rule
+def unite(tile: Tile, networks: Networks, genomes: NDArray[np.int64], count: int) -> None:
+    """Lay out the union of some networks, with every lane empty. Lanes can then be filled side by side."""
     header, size = tile.header[0], len(tile.slots)
     header.first = size
     for lane in range(count):
         header.first = min(header.first, size - networks.spans[genomes[lane]].nodes)
     for slot in range(header.first, size):
+        tile.slots[slot].activations = tile.slots[slot].aggregations = 0
         for value in range(len(tile.values)):
             tile.row_of[slot, value] = -1
     marked = -1
@@ -112,16 +127,18 @@ def pack(tile: Tile, networks: Networks, genomes: NDArray[np.int64], count: int)
         if span.node != marked:
             marked, shift, edge = span.node, size - span.nodes, 0
             for node in range(span.nodes):
+                _note_kinds(tile.slots[shift + node], networks.nodes[span.node + node])
                 while edge < networks.nodes[span.node + node].end:
                     source = networks.sources[span.edge + edge]
                     tile.row_of[shift + node, _value_row(source, networks.inputs, span.nodes, shift)] = 0
                     edge += 1
     _number_rows(tile)
-    begin = 0
-    for lane in range(1, count + 1):
-        if lane == count or genomes[lane] != genomes[begin]:
-            place(tile, networks, genomes[begin], begin, lane)
-            begin = lane
+
+
+@rule
+def _note_kinds(union: Any, node: Any) -> None:
+    union.activations |= 1 << int(node.activation)
+    union.aggregations |= 1 << int(node.aggregation)
 
 
 @rule
@@ -134,8 +151,7 @@ def _number_rows(tile: Tile) -> None:
                 for lane in range(LANES):
                     tile.weights[rows, lane] = ABSENT
                 rows += 1
-        union = tile.slots[slot]
-        union.end, union.activations, union.aggregations = rows, 0, 0
+        tile.slots[slot].end = rows
     header.rows = rows
 
 
@@ -158,9 +174,7 @@ def place(tile: Tile, networks: Networks, genome: int, begin: int, end: int) -> 
         _fill(tile.traits, slot * TRAITS + RESPONSE, begin, end, node.response)
         _fill(tile.traits, slot * TRAITS + ACTIVATION, begin, end, np.float32(node.activation))
         _fill(tile.traits, slot * TRAITS + AGGREGATION, begin, end, np.float32(node.aggregation))
-        union = tile.slots[slot]
-        union.activations |= 1 << node.activation
-        union.aggregations |= 1 << node.aggregation
+        _note_kinds(tile.slots[slot], node)
     return True
 
 

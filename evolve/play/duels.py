@@ -12,13 +12,15 @@ from evolve.play.scores import load_memory, save_memory, save_score
 class Series:
     """One duel after another."""
 
-    def __init__(self, arena: CompiledArena, champion: Networks) -> None:
-        self.arena, self.results = arena, list[Duel]()
-        self._opponent = Opponent(Brain(champion).activate, load_memory(arena.name, arena.option_values))
+    def __init__(self, arena: CompiledArena, champion: Networks, learning: bool = True) -> None:
+        self.arena, self.results, self._learning = arena, list[Duel](), learning
+        self._think = Brain(champion).activate
         self.begin()
 
     def begin(self, seed: int | None = None) -> None:
         assert self.arena.game.duel is not None
+        memory = load_memory(self.arena.name, self.arena.option_values) if self._learning else {}
+        self._opponent = Opponent(self._think, memory)
         self.duel = self.arena.game.duel(
             self.arena.options, self._opponent, secrets.randbits(32) if seed is None else seed
         )
@@ -27,6 +29,7 @@ class Series:
         """Save a duel that has just ended. Only a win has a score that compares with the champion's."""
         if self.duel.done and self.duel not in self.results:
             self.results.append(self.duel)
-            save_memory(self.arena.name, self.arena.option_values, self._opponent.memory)
+            if self._learning:
+                save_memory(self.arena.name, self.arena.option_values, self._opponent.memory)
             if self.duel.won:
                 save_score(self.arena.name, self.arena.option_values, self.duel.fitness, True)

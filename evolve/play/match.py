@@ -6,6 +6,7 @@ from typing import Any
 
 from evolve.engine.cpu import CompiledArena
 from evolve.network.form import Networks
+from evolve.play.rivals import Rivals
 from evolve.play.scores import save_score
 from evolve.seeds import evaluation_seeds
 
@@ -37,4 +38,44 @@ class Match:
         if self.rival:
             self.rival.advance(int(self.state.tick))
         if self.state.done:
-            save_score(self.arena.name, self.arena.option_values, float(self.state.fitness), bool(self.state.success))
+            self.save()
+
+    def save(self) -> None:
+        save_score(self.arena.name, self.arena.option_values, self.result, bool(self.state.success))
+
+    @property
+    def result(self) -> float:
+        """What the person has scored."""
+        return float(self.state.fitness)
+
+    def figures(self) -> list[tuple[str, float]]:
+        """What to show beside the score."""
+        return [("fitness", self.result), *([("champion", self.rival.states[0].fitness)] if self.rival else [])]
+
+
+class RivalMatch(Match):
+    """The person against opponents that learn. The fitness is theirs, so the person's result is the shown score."""
+
+    def __init__(self, arena: CompiledArena, rivals: Rivals) -> None:
+        self._usual, self._rivals, self._playing = arena, rivals, rivals.network
+        super().__init__(arena.variant(rivals.adaptation.by_hand), self._playing)
+
+    def tick(self, keys: Collection[str]) -> None:
+        if self._playing is not (best := self._rivals.network):
+            self._playing = best
+            self.replay.recast(best)
+        super().tick(keys)
+        counts = self.state[self._rivals.adaptation.tally]
+        self._rivals.note(counts)
+        counts[:] = 0
+
+    def save(self) -> None:
+        save_score(self._usual.name, self._usual.option_values, self.result, False)
+
+    @property
+    def result(self) -> float:
+        return float(self.arena.game.look.score(self.state, self.arena.options))
+
+    def figures(self) -> list[tuple[str, float]]:
+        lessons = [("their lessons", self._rivals.lessons)] if self._rivals.learning else []
+        return [("their fitness", self.state.fitness), *lessons]

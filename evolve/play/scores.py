@@ -47,3 +47,9 @@ def load_memory(game: str, options: Mapping[str, Any]) -> dict[str, Any]:
         query = "SELECT memory FROM memories WHERE game = ? AND options = ?"
         row = database.execute(query, (game, json.dumps(options, sort_keys=True))).fetchone()
     return dict(json.loads(row[0])) if row else {}
+
+
+def forget(game: str) -> None:
+    """Wipe what a game's opponents have learned about this user. The scores stay."""
+    with closing(_open()) as database, database:
+        database.execute("DELETE FROM memories WHERE game = ?", (game,))

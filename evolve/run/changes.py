@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from evolve.compiled.jit import environment
 from evolve.errors import log
 from evolve.run.config import refuse
-from evolve.run.keeper import environment
 from evolve.run.setup import Setup
 from evolve.run.tables import flatten
 

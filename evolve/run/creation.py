@@ -12,9 +12,11 @@ from evolve.engine.arena import Crew
 from evolve.errors import InputError, log
 from evolve.network.form import Networks
 from evolve.run.checking import first_trial
+from evolve.run.config import Config
 from evolve.run.files import PARTIAL, write_text, writing
 from evolve.run.folder import HOME, Run
 from evolve.run.games import SCRIPT, find_game
+from evolve.run.hardware import Hardware
 from evolve.run.setup import Setup, fitted_setup, note_idle, target_layers
 from evolve.run.snapshot import pack_networks, write_archive
 
@@ -23,6 +25,7 @@ Place = str | os.PathLike[str]
 
 def prepare(
     target: Place,
+    hardware: Hardware,
     *,
     algorithm: str | None = None,
     seed: int | None = None,
@@ -66,25 +69,34 @@ def prepare(
             )
     note_idle(settings, setup.config.algorithm)
     setup.check(networks)
+    hardware.check(setup.arena)
     first_trial(setup)
     return setup, networks
 
 
-def create(target: Place, run: Place | None = None, **choices: Any) -> Run:
+def create(target: Place, run: Place | None = None, hardware: Hardware | None = None, **choices: Any) -> Run:
     """Check every setting and make the run's folder, but train nothing. `choices` are those of `train`."""
     if run is not None:
-        _refuse_used(Run(run))
-    setup, networks = prepare(target, **choices)
+        refuse_used(Run(run))
+    setup, networks = prepare(target, hardware or Hardware(), **choices)
     with writing(Path(run or HOME)):
-        folder = Run(run if run is not None else new_folder(target))
-        folder.path.mkdir(parents=True, exist_ok=True)
-        with folder.locked():
-            _refuse_used(folder)
-            folder.start_file.unlink(missing_ok=True)
-            if networks is not None:
-                write_archive(folder.start_file, {}, pack_networks([networks.single(n) for n in range(networks.size)]))
-            write_text(folder.config_file, setup.config.toml())
-    return folder
+        return establish(Run(run if run is not None else new_folder(target)), setup.config, networks)
+
+
+def establish(run: Run, config: Config, networks: Networks | None) -> Run:
+    """Make a run's folder, from settings that have been checked."""
+    run.path.mkdir(parents=True, exist_ok=True)
+    with run.locked():
+        refuse_used(run)
+        write_start(run, networks)
+        write_text(run.config_file, config.toml())
+    return run
+
+
+def write_start(run: Run, networks: Networks | None) -> None:
+    run.start_file.unlink(missing_ok=True)
+    if networks is not None:
+        write_archive(run.start_file, {}, pack_networks([networks.single(n) for n in range(networks.size)]))
 
 
 def new_folder(target: Place) -> Path:
@@ -99,8 +111,8 @@ def new_folder(target: Place) -> Path:
     return folder
 
 
-def _refuse_used(run: Run) -> None:
-    if run.exists():
+def refuse_used(run: Run) -> None:
+    if run.exists() or (run.path / "study.json").exists():
         raise InputError(f'{run.path} holds a run already. To go on with it: evolve resume "{run.path}"')
     leftovers = {run.lock_file, run.start_file}  # of a start that was killed before it wrote its config
     if run.path.is_file() or any(path not in leftovers and path.suffix != PARTIAL for path in run.path.glob("*")):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from evolve.compiled.threads import Threads
-from evolve.engine.arena import Arena, Crew, Scores
+from evolve.engine.arena import Arena, Crew, Scores, stacked
 from evolve.errors import InputError, suggest
 from evolve.network.form import Networks
 from evolve.run.players import arena_for, find_run, load, open_game
@@ -53,9 +53,7 @@ def play_unseen(arena: Arena, player: Networks | str, episodes: int, seed: int) 
         raise InputError(f"{arena.name} has no baseline called {player!r}. {suggest(player, arena.baselines)}")
     seeds = evaluation_seeds(seed, episodes)
     parts = [arena.play(player, seeds[begin : begin + BATCH], metrics=True) for begin in range(0, episodes, BATCH)]
-    fitness, ticks, success = (np.concatenate([part[field] for part in parts], axis=None) for field in range(3))
-    metrics = {name: np.concatenate([part.metrics[name] for part in parts], axis=None) for name in parts[0].metrics}
-    return Scores(fitness, ticks, success, metrics)
+    return stacked(parts, None)
 
 
 def score(arena: Arena, player: Networks | str, episodes: int, seed: int) -> dict[str, Any]:

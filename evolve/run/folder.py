@@ -6,6 +6,7 @@ Heavy imports are left until they are needed, because `evolve status` must answe
 import json
 import os
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -26,46 +27,18 @@ HOME = Path("checkpoints")
 LOCK_PATIENCE = 1.0  # seconds; a reader holds the lock for an instant to see whether it is free
 
 
-class Run:
-    """One training run: live, stopped or crashed."""
+class Folder(ABC):
+    """A run or a study: work that one process at a time carries on, and that any other can watch and stop."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self.config_file, self.champion_file = self.path / "config.toml", self.path / "champion.json"
-        self.history_file, self.snapshots = self.path / "history.sqlite", self.path / "snapshots"
-        self.start_file, self.log_file = self.path / "start.npz", self.path / "train.log"
-        self.lock_file, self.stop_file = self.path / "lock", self.path / "stop"
+        self.lock_file, self.stop_file, self.log_file = self.path / "lock", self.path / "stop", self.path / "train.log"
 
     def __repr__(self) -> str:
-        return f"Run({str(self.path)!r})"
+        return f"{type(self).__name__}({str(self.path)!r})"
 
     def __fspath__(self) -> str:
         return str(self.path)
-
-    def exists(self) -> bool:
-        return self.config_file.is_file() or any(self.snapshots.glob("*.npz"))
-
-    @classmethod
-    def find(cls, path: str | os.PathLike[str] | None = None) -> "Run":
-        """The run in a folder, or under `checkpoints/` by that name, or with no path the newest one there."""
-        if path is None:
-            runs = [run for folder in HOME.glob("*") if (run := cls(folder)).exists()]
-            if not runs:
-                raise InputError(f"There is no run under {HOME.absolute()}. Name its folder, or start one with train.")
-            return max(runs, key=cls._last_written)
-        for run in cls(path), cls(HOME / path):
-            if run.exists():
-                return run
-        raise InputError(f"There is no run in {Path(path)}: it has no config.toml.")
-
-    @classmethod
-    def find_all(cls, path: str | os.PathLike[str]) -> "list[Run]":
-        """The run that `find` gives, or every run in a folder of runs."""
-        inside = [] if cls(path).exists() else sorted(Path(path).glob("**/config.toml"))
-        return [cls(config.parent) for config in inside] or [cls.find(path)]
-
-    def _last_written(self) -> int:
-        return max(path.stat().st_mtime_ns for path in (self.config_file, self.snapshots) if path.exists())
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -95,6 +68,57 @@ class Run:
             return False
         return False
 
+    def summary(self) -> dict[str, Any]:
+        """The figures that `evolve status --json` prints."""
+        running, summary = self.is_running(), {"run": str(self.path), **self.recorded_summary()}
+        if running:
+            return summary | {"state": "running", "stop_reason": None}
+        return summary | {"state": "crashed" if summary["state"] == "running" else summary["state"]}
+
+    @abstractmethod
+    def recorded_summary(self) -> dict[str, Any]: ...
+
+
+class Run(Folder):
+    """One training run: live, stopped or crashed."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        super().__init__(path)
+        self.config_file, self.champion_file = self.path / "config.toml", self.path / "champion.json"
+        self.history_file, self.snapshots = self.path / "history.sqlite", self.path / "snapshots"
+        self.start_file = self.path / "start.npz"
+
+    def exists(self) -> bool:
+        return self.config_file.is_file() or any(self.snapshots.glob("*.npz"))
+
+    @classmethod
+    def find(cls, path: str | os.PathLike[str] | None = None) -> "Run":
+        """The run in a folder, or under `checkpoints/` by that name, or with no path the newest one there."""
+        if path is None:
+            places = *HOME.glob("*"), *HOME.glob("*/seed-*"), *HOME.glob("*/*/seed-*")  # a study's runs count too
+            runs = [run for folder in places if (run := cls(folder)).exists()]
+            if not runs:
+                raise InputError(f"There is no run under {HOME.absolute()}. Name its folder, or start one with train.")
+            return max(runs, key=cls.last_written)
+        for run in cls(path), cls(HOME / path):
+            if run.exists():
+                return run
+        if inside := min(
+            [*Path(path).glob("seed-*/config.toml"), *Path(path).glob("*/seed-*/config.toml")], default=None
+        ):
+            raise InputError(f"{Path(path)} holds several runs. Name one, such as {inside.parent}.")
+        raise InputError(f"There is no run in {Path(path)}: it has no config.toml.")
+
+    @classmethod
+    def find_all(cls, path: str | os.PathLike[str]) -> "list[Run]":
+        """The run that `find` gives, or every run in a folder of runs."""
+        place = Path(path) if Path(path).exists() else HOME / path
+        inside = [] if cls(place).exists() else sorted(place.glob("**/config.toml"))
+        return [cls(config.parent) for config in inside] or [cls.find(path)]
+
+    def last_written(self) -> int:
+        return max(path.stat().st_mtime_ns for path in (self.config_file, self.snapshots) if path.exists())
+
     def _snapshot(self, *wanted: str) -> "Snapshot | None":
         from evolve.run.snapshot import sound_snapshots
 
@@ -114,13 +138,6 @@ class Run:
                 return database.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
             raise DamagedError(f"The history of {self.path} cannot be read ({error}).") from None
-
-    def summary(self) -> dict[str, Any]:
-        """The figures that `evolve status --json` prints."""
-        running, summary = self.is_running(), {"run": str(self.path), **self.recorded_summary()}
-        if running:
-            return summary | {"state": "running", "stop_reason": None}
-        return summary | {"state": "crashed" if summary["state"] == "running" else summary["state"]}
 
     def recorded_summary(self) -> dict[str, Any]:
         """The summary as its trainer last wrote it. That of a crashed run still says that it is running."""

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evolve.errors import EvolveError
-from evolve.run.folder import Run
+from evolve.run.folder import Folder
 
 POLL_SECONDS = 0.05
 SIGNALS = ("SIGINT", "SIGBREAK", "SIGTERM", "SIGHUP")
@@ -26,14 +26,14 @@ class Interrupts:
         self.cause: str | None = None
         """The name of the signal, or "evolve stop"."""
         self.signal: int | None = None
-        self._stop_file: Path | None = None
+        self._stop_files: list[Path] = []
         self._next_poll = 0.0
 
     @contextmanager
     def listening(self, stop_file: Path) -> Iterator[None]:
-        """Catch the signals, and watch for `stop_file`, while the block runs."""
+        """Catch the signals, and watch for `stop_file`, while the block runs. Blocks may be nested."""
         stop_file.unlink(missing_ok=True)
-        self._stop_file, previous = stop_file, {}
+        self._stop_files, previous = [*self._stop_files, stop_file], {}
         if threading.current_thread() is threading.main_thread():
             for number in (getattr(signal, name) for name in SIGNALS if hasattr(signal, name)):
                 if signal.Signals(number).name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # nohup
@@ -43,6 +43,7 @@ class Interrupts:
         finally:
             for number, handler in previous.items():
                 signal.signal(number, handler)
+            self._stop_files = self._stop_files[:-1]
             stop_file.unlink(missing_ok=True)
 
     def _caught(self, number: int, frame: object) -> None:
@@ -50,9 +51,9 @@ class Interrupts:
 
     def check(self) -> None:
         """Raise Interrupted if a stop has been asked for. Any thread may call this."""
-        if self.cause is None and self._stop_file and (now := time.monotonic()) > self._next_poll:
+        if self.cause is None and (now := time.monotonic()) > self._next_poll:
             self._next_poll = now + POLL_SECONDS
-            if self._stop_file.exists():
+            if any(file.exists() for file in self._stop_files):
                 self.cause = "evolve stop"
         if self.cause:
             raise Interrupted
@@ -82,7 +83,7 @@ class Interrupts:
             signal.raise_signal(self.signal)
 
 
-def request_stop(run: Run, patience: float = 60.0) -> bool:
+def request_stop(run: Folder, patience: float = 60.0) -> bool:
     """Ask a run's trainer to save and end, and wait until it has. False if none was running."""
     deadline, asked = time.monotonic() + patience, False
     while run.is_running():

@@ -75,7 +75,8 @@ class Judge:
             marks = Marks(scores.fitness[index], scores.success[index])
             if not self._beats(marks, standing) and not (self.arena.has_test and marks.success.all()):
                 return standing
-            return self._try(standing, networks.single(index), seeds, lambda: describe(index), marks)[0]
+            known = marks if self.arena.exact else None
+            return self._try(standing, networks.single(index), seeds, lambda: describe(index), known)[0]
         if standing.record is None or fitness > standing.record or standing.champion is None:
             standing = standing._replace(record=fitness)
             standing = self._try(standing, networks.single(index), seeds, lambda: describe(index))[0]
@@ -115,7 +116,7 @@ class Judge:
         if not self._beats(marks, standing, solved):
             return standing, steps
         known = Scores(marks.fitness[None], np.zeros((1, 1), np.int32), marks.success[None], {})
-        training = known if self.arena.fixed_start else self.arena.play(network, seeds)
+        training = known if self.arena.fixed_start else self.arena.score(network, seeds)
         pedigree = Pedigree(
             **self.origin,
             **describe(),
@@ -140,7 +141,7 @@ class Judge:
         marks, steps, total = Standing().marks, 0, len(self.seeds)
         while (played := len(marks.fitness)) < total:
             end = max(FIRST_HEAT, played * HEAT_GROWTH) if standing.champion else total
-            heat = self.arena.play(network, self.seeds[played : end if 2 * end <= total else total])
+            heat = self.arena.score(network, self.seeds[played : end if 2 * end <= total else total])
             marks = Marks(np.append(marks.fitness, heat.fitness), np.append(marks.success, heat.success))
             steps += int(heat.ticks.sum())
             if not math.isfinite(_mean(marks)) or (len(marks.fitness) < total and _trails(marks, standing.marks)):

@@ -1,14 +1,12 @@
 """Keeping a live run's folder up to date."""
 
-import platform
 import time
 from dataclasses import asdict
 from typing import Any
 
-import llvmlite.binding
-import numba
 import numpy as np
 
+from evolve.compiled.jit import environment
 from evolve.run.champion import Champion
 from evolve.run.folder import Run
 from evolve.run.history import HistoryWriter
@@ -18,12 +16,6 @@ from evolve.run.snapshot import as_array, pack_networks, write_snapshot
 FLUSH_SECONDS = 0.25
 SWARM, SWARM_PARAMETERS = 300, 500_000
 CHAMPION_FIGURES = {"generation", "genome", "species", "fitness", "validation", "success_rate", "solved", "metrics"}
-
-
-def environment() -> dict[str, str]:
-    """What must stay the same for results to repeat to the last bit."""
-    processor = f"{platform.machine()} {llvmlite.binding.get_host_cpu_name()}"
-    return {"processor": processor, "numpy": np.__version__, "numba": numba.__version__}
 
 
 class Keeper:

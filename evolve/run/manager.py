@@ -54,17 +54,18 @@ class Manager:
     def start_clock(self) -> None:
         self._zero = time.perf_counter() - self.counters.seconds
 
-    def advance(self, history: HistoryWriter) -> None:
-        """Run one generation."""
+    def advance(self, history: HistoryWriter | None) -> None:
+        """Run one generation, and record it if there is a history."""
         algorithm, counters, before = self.algorithm, self.counters, self.standing
         networks, generation = algorithm.ask(), counters.generations
         seeds = training_seeds(self.config.seed, generation, self.config.episodes)
-        scores = self.arena.play(networks, seeds)
+        scores = self.arena.score(networks, seeds)
         figures = tally(scores, generation)
         self.standing = self.judge.consider(before, networks, scores, figures, seeds, algorithm.favourite, self._origin)
         champion = self.standing.champion
         crowned = champion is not before.champion
-        self._keep_samples(history, networks, scores, figures, seeds, crowned)
+        if history:
+            self._keep_samples(history, networks, scores, figures, seeds, crowned)
         species, distance = len(algorithm.species()), algorithm.diversity()
         algorithm.tell(figures.fitness)
         counters.generations += 1
@@ -73,6 +74,8 @@ class Manager:
         counters.seconds = time.perf_counter() - self._zero
         counters.best, counters.mean, counters.worst = figures.best, figures.mean, figures.worst
         counters.improved = counters.generations if crowned else counters.improved
+        if history is None:
+            return
         nodes, edges = networks.spans[figures.fittest].item()[-2:] if figures.fittest >= 0 else (None, None)
         history.add(
             Row(
@@ -115,8 +118,11 @@ class Manager:
             pedigree, network, earned = champion.pedigree, champion.network, champion.pedigree.scores
             whose = 1, pedigree.genome, pedigree.species, pedigree.fitness
         elif figures.fittest >= 0 and generation % stride(generation + 1, bests_kept(1)) == 0:
-            network, earned = networks.single(figures.fittest), scores.fitness[figures.fittest].tolist()
-            whose = 0, figures.fittest, self._origin(figures.fittest)["species"], figures.best
+            network, fitness, earned = networks.single(figures.fittest), figures.best, scores.fitness[figures.fittest]
+            if not self.arena.exact:  # the viewer replays on the CPU
+                again = self.arena.play(network, seeds)
+                fitness, earned = tally(again).best, again.fitness[0]
+            whose, earned = (0, figures.fittest, self._origin(figures.fittest)["species"], fitness), earned.tolist()
         else:
             return
         history.add_best(Best(generation, *whose, int(seeds[0]), json.dumps(earned), self._options, to_bytes(network)))
@@ -158,7 +164,7 @@ def warm_up(setup: Setup) -> None:
     """Compile everything that a generation uses, on a tiny population that is thrown away."""
     algorithm = setup.algorithm(population=4)
     algorithm.begin(None)
-    setup.arena.warm_up(algorithm.ask())
+    (setup.arena.engine or setup.arena).warm_up(algorithm.ask())
     scores = Scores(np.arange(4.0).reshape(4, 1), np.ones((4, 1), np.int32), np.ones((4, 1), np.bool_), {})
     algorithm.diversity()
     algorithm.tell(tally(scores).fitness)

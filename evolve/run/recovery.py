@@ -91,7 +91,7 @@ def revive(run: Run, setup: Setup, saved: Salvage) -> Callable[[], tuple[Manager
     changes = find_changes(snapshot.notes, setup) if snapshot else Changes()
 
     def rebuild() -> tuple[Manager, Champion | None]:
-        manager = _restored(setup, snapshot) if snapshot else _fresh(setup, start)
+        manager = _restored(setup, snapshot) if snapshot else fresh_manager(setup, start)
         counters = manager.counters
         counters.event = "; ".join(filter(None, [counters.event, changes.event])) or None
         if not (changes.event or (saved.champion and _scored_otherwise(saved.champion, manager))):
@@ -116,7 +116,8 @@ def _scored_otherwise(champion: Champion, manager: Manager) -> bool:
     return (pedigree.options, pedigree.validation_episodes) != (config.options, config.validation_episodes)
 
 
-def _fresh(setup: Setup, start: Networks | None) -> Manager:
+def fresh_manager(setup: Setup, start: Networks | None) -> Manager:
+    """A manager at generation 0."""
     algorithm = setup.algorithm(setup.first_scaling() if start is None else start.scaling)
     algorithm.begin(start)
     manager = Manager(setup, algorithm, Counters(), Standing())

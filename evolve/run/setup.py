@@ -88,11 +88,11 @@ def compose(
 
 
 def _variants(layer: Table, algorithm: object) -> list[Table]:
-    """A layer, then its `[when.ALGORITHM]` table."""
+    """A layer, then its `[when.ALGORITHM]` table. Only a search reads `[sweep]`."""
     when = layer.get("when", {})
     if not isinstance(when, dict) or not all(name in ALGORITHMS and isinstance(when[name], dict) for name in when):
         raise InputError(f"when: this holds one table for each algorithm, such as [when.{next(iter(ALGORITHMS))}].")
-    return [{key: value for key, value in layer.items() if key != "when"}, when.get(str(algorithm), {})]
+    return [{key: value for key, value in layer.items() if key not in ("when", "sweep")}, when.get(str(algorithm), {})]
 
 
 def note_idle(changes: Mapping[str, Any] | None, algorithm: str) -> None:

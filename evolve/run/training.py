@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
 from typing import Any
 
-from evolve.compiled.threads import Threads
 from evolve.engine.arena import Crew
-from evolve.errors import EvolveError, InputError, log
+from evolve.errors import EvolveError, log
 from evolve.run.checking import first_trial
 from evolve.run.creation import create
 from evolve.run.files import write_text, writing
 from evolve.run.folder import Run
 from evolve.run.games import named_by_user
+from evolve.run.hardware import Hardware
 from evolve.run.history import HistoryWriter
 from evolve.run.interrupts import Interrupted, Interrupts
 from evolve.run.keeper import Keeper
@@ -25,7 +25,6 @@ from evolve.run.setup import Setup, compose, note_idle, open_setup
 Place = str | os.PathLike[str]
 Progress = Callable[[dict[str, Any]], None]
 
-MAX_WORKERS = 1024
 COMPILING = "Compiling. This takes up to half a minute the first time, and is kept for later runs."
 
 
@@ -34,6 +33,8 @@ def train(
     run: Place | None = None,
     *,
     workers: int | None = None,
+    device: str = "cpu",
+    cluster: Any = None,
     progress: Progress | None = None,
     **choices: Any,
 ) -> Run:
@@ -41,10 +42,11 @@ def train(
 
     `choices` are `algorithm`, `seed`, `generations`, `time`, `settings` (config keys, dotted or nested),
     `neat_config` (a neat-python config), `start` (networks for generation 0) and `game` (in place of a config's).
-    `progress` gets the run's summary a few times a second.
+    `progress` gets the run's summary a few times a second. `device` is "cpu" or "cuda", and `cluster` is a Dask
+    scheduler's address, a `distributed.Client` or "local".
     """
-    _check_workers(workers)
-    return resume(create(target, run, **choices), workers=workers, progress=progress)
+    hardware = Hardware(workers, device, cluster)
+    return resume(create(target, run, hardware, **choices), progress=progress, **hardware._asdict())
 
 
 def resume(
@@ -55,6 +57,8 @@ def resume(
     settings: Mapping[str, Any] | None = None,
     game: str | None = None,
     workers: int | None = None,
+    device: str = "cpu",
+    cluster: Any = None,
     progress: Progress | None = None,
 ) -> Run:
     """Go on with a run, by default the newest. `generations` is a total, and `time` is a new budget.
@@ -62,24 +66,39 @@ def resume(
     `game` names the run's own Python file, if that has moved or this user has not trained from it.
     On Ctrl-C or SIGTERM the run is saved, and then the signal takes its usual course.
     """
-    _check_workers(workers)
     folder, interrupts = Run.find(run), Interrupts()
-    with writing(folder.path), folder.locked(), interrupts.listening(folder.stop_file), ExitStack() as stack:
-        crew = Crew(stack.enter_context(closing(Threads(workers))), interrupts.check)
-        saved = salvage(folder)
-        table = saved.table | ({"game": named_by_user(game, remember=True)} if game else {})
-        setup = open_setup(compose([table], settings or {}, generations, time), crew)
-        stack.enter_context(setup.arena)
-        note_idle(settings, setup.config.algorithm)
-        if keeper := _wake(folder, setup, saved, interrupts, stack):
-            counters = keeper.manager.counters
-            counters.budget_start = counters.budget_start if time is None else counters.seconds
-            _run(keeper, interrupts, progress or (lambda summary: None))
+    carry_on(folder, Hardware(workers, device, cluster), interrupts, generations, time, settings, game, progress)
     interrupts.pass_on()
     return folder
 
 
-def _wake(run: Run, setup: Setup, saved: Salvage, interrupts: Interrupts, stack: ExitStack) -> Keeper | None:
+def carry_on(
+    run: Run,
+    hardware: Hardware,
+    interrupts: Interrupts,
+    generations: int | None = None,
+    time: str | float | None = None,
+    settings: Mapping[str, Any] | None = None,
+    game: str | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Train until a stop rule holds or a stop is asked for. A signal is left in `interrupts`."""
+    with writing(run.path), run.locked(), interrupts.listening(run.stop_file), ExitStack() as stack:
+        crew = Crew(stack.enter_context(closing(hardware.threads())), interrupts.check)
+        saved = salvage(run)
+        table = saved.table | ({"game": named_by_user(game, remember=True)} if game else {})
+        setup = open_setup(compose([table], settings or {}, generations, time), crew)
+        hardware.check(stack.enter_context(setup.arena))
+        note_idle(settings, setup.config.algorithm)
+        if keeper := _wake(run, setup, hardware, saved, interrupts, stack):
+            counters = keeper.manager.counters
+            counters.budget_start = counters.budget_start if time is None else counters.seconds
+            _run(keeper, interrupts, progress or (lambda summary: None))
+
+
+def _wake(
+    run: Run, setup: Setup, hardware: Hardware, saved: Salvage, interrupts: Interrupts, stack: ExitStack
+) -> Keeper | None:
     """Accept the settings, compile, and rebuild the run's state. None if a stop comes first."""
 
     def get_ready() -> None:
@@ -93,6 +112,7 @@ def _wake(run: Run, setup: Setup, saved: Salvage, interrupts: Interrupts, stack:
     summary = run.recorded_summary() | {"state": "running", "stop_reason": None, "started": started}
     history.flush(summary)
     try:
+        stack.enter_context(hardware.engaged(setup))
         interrupts.await_work(get_ready, lambda: log.info(COMPILING))
         manager, published = rebuild()
     except Interrupted:
@@ -129,8 +149,3 @@ def _run(keeper: Keeper, interrupts: Interrupts, progress: Progress) -> None:
             "The first generation already meets the fitness threshold. Was it copied from another game's config?"
         )
     progress(keeper.snapshot(reason))
-
-
-def _check_workers(workers: int | None) -> None:
-    if workers is not None and not 1 <= workers <= MAX_WORKERS:
-        raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}.")

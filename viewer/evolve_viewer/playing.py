@@ -10,8 +10,9 @@ from evolve.errors import InputError
 from evolve.game import Box
 from evolve.network.form import Networks
 from evolve.play.duels import Series
-from evolve.play.match import Match
-from evolve.play.scores import personal_record
+from evolve.play.match import Match, RivalMatch
+from evolve.play.rivals import Rivals
+from evolve.play.scores import forget, personal_record
 from evolve.run.players import arena_for, load, open_game
 from evolve.run.presets import preset_names
 from evolve.wording import figure
@@ -26,15 +27,16 @@ PANEL_WIDTH = 170.0
 class PlayScreen:
     """Waits for a key, plays one match, and offers another."""
 
-    def __init__(self, arena: CompiledArena, partner: Networks | None) -> None:
+    def __init__(self, arena: CompiledArena, partner: Networks | Rivals | None) -> None:
         self.arena, self.partner, self.closed = arena, partner, False
         self.scores: list[float] = []
         self._held: set[str] = set()
         self._new_match()
 
     def _new_match(self) -> None:
-        self.match, self.waiting, self._due = Match(self.arena, self.partner), True, 0.0
-        self._stage = Stage(self.arena.game.look, self.arena.options, Overlays())
+        partner, self.waiting, self._due = self.partner, True, 0.0
+        self.match = RivalMatch(self.arena, partner) if isinstance(partner, Rivals) else Match(self.arena, partner)
+        self._stage = Stage(self.arena.game.look, self.match.arena.options, Overlays())
         self._record = personal_record(self.arena.name, self.arena.option_values)
         self._tapped: set[str] = set()
 
@@ -59,7 +61,7 @@ class PlayScreen:
                 match.tick(self._held | self._tapped)
                 self._tapped = set()
             if match.state.done:
-                self.scores.append(float(match.state.fitness))
+                self.scores.append(match.result)
         self._stage.update(match.state, seconds)
 
     def draw(self, surface: pygame.Surface) -> None:
@@ -68,9 +70,9 @@ class PlayScreen:
         chrome.draw_header(pen, area, self.arena.name, look.keys, [])
         field = fit(look.size, area._replace(width=area.width - PANEL_WIDTH - chrome.MARGIN))
         self._stage.draw(pen, field, state, ghosts=[(rival.states[0], theme.CHAMPION)] if rival else [])
-        figures = [("score", figure(look.score(state, self.arena.options))), ("fitness", figure(state.fitness))]
-        figures += [("champion", figure(rival.states[0].fitness))] if rival else []
-        figures += [("your best", figure(self._record["best"]))] if self._record else []
+        values = [("score", look.score(state, self.match.arena.options)), *self.match.figures()]
+        values += [("your best", self._record["best"])] if self._record else []
+        figures = [(name, figure(value)) for name, value in values]
         panel = Box(field.x + field.width + chrome.MARGIN, field.y, PANEL_WIDTH, 58 * len(figures) + 12)
         chrome.draw_figures(pen, panel, figures, columns=1)
         centre = field.x + field.width / 2, field.y + field.height / 4
@@ -82,7 +84,9 @@ class PlayScreen:
         chrome.draw_hints(pen, area, [("p", "pause", self.waiting), ("r", "new game", False), ("esc", "close", False)])
 
 
-def make_screen(game: str, partner: str | None, settings: Mapping[str, Any]) -> PlayScreen | DuelScreen:
+def make_screen(
+    game: str, partner: str | None, settings: Mapping[str, Any], adapt: bool = True, afresh: bool = False
+) -> PlayScreen | DuelScreen:
     """With a partner, the game has the options that the partner was trained on."""
     arena, network = open_game(game, settings), None
     if partner:
@@ -94,16 +98,25 @@ def make_screen(game: str, partner: str | None, settings: Mapping[str, Any]) -> 
                 raise InputError(f"{partner} plays {theirs.name}, not {arena.name}.")
             arena = theirs
         arena.check_shape(network)
-    if isinstance(arena, CompiledArena) and arena.game.duel:
-        return DuelScreen(Series(arena, network or load(game if game in preset_names() else arena.name).network))
-    if not isinstance(arena, CompiledArena) or arena.game.look.control is None:
+    if not isinstance(arena, CompiledArena) or not (arena.game.look.control or arena.game.duel):
         raise InputError(f"{game} says nothing of its keys, so it cannot be played by hand.")
-    return PlayScreen(arena, network)
+    if not (arena.game.duel or arena.game.adaptation):
+        return PlayScreen(arena, network)
+    network = network or load(game if game in preset_names() else arena.name).network
+    if afresh:
+        forget(arena.name)
+    if arena.game.duel:
+        return DuelScreen(Series(arena, network, adapt))
+    return PlayScreen(arena, Rivals(game, arena, network, adapt and not partner))
 
 
-def play(game: str, partner: str | None, settings: Mapping[str, Any]) -> list[float]:
+def play(game: str, partner: str | None, settings: Mapping[str, Any], adapt: bool, afresh: bool) -> list[float]:
     """Open the window until it is closed, and return the fitness of each finished match."""
-    screen = make_screen(game, partner, settings)
-    require_display("Playing needs one.")
-    run_window(screen, screen.arena.name)
+    screen = make_screen(game, partner, settings, adapt, afresh)
+    try:
+        require_display("Playing needs one.")
+        run_window(screen, screen.arena.name)
+    finally:
+        if isinstance(screen, PlayScreen) and isinstance(screen.partner, Rivals):
+            screen.partner.close()
     return screen.scores

@@ -14,12 +14,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from evolve.errors import EvolveError, log
-from evolve.game.canvas import Colour
 from evolve.run.files import replacing
 from evolve.run.folder import Run, check_output
+from evolve.search.study import Study, find_folder
 from evolve_viewer import theme
 from evolve_viewer.curves import Curves, band, champion_metrics, group_by_settings, read_curves, species_sizes
 from evolve_viewer.graph import labelled_inputs, lay_out
+from evolve_viewer.study_plots import draw_search
+from evolve_viewer.theme import ink
 
 ENDINGS = (".png", ".svg", ".pdf")
 SIZE = (12, 7.6)
@@ -27,10 +29,6 @@ NAMED_EVENTS = 6
 ABOVE: Any = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 4, "frameon": False, "borderaxespad": 0}
 COMPARED = {"validation": "Champion's validation score", "best": "Best fitness", "mean": "Mean fitness",
             "edges": "Edges in the best network", "speed": "Steps a second"}  # fmt: skip
-
-
-def ink(colour: Colour) -> str:
-    return "#{:02x}{:02x}{:02x}".format(*colour)
 
 
 STYLE: Any = {
@@ -59,16 +57,24 @@ def plot(runs: Sequence[str | os.PathLike[str]], output: Path | None, axis: str)
     """Plot runs into `output`, or in a window. With neither a file nor a display, a PNG goes beside the run."""
     if output:
         check_output(output, ENDINGS)
-    found = [run for path in runs for run in Run.find_all(path)] or [Run.find()]
-    histories = [read_curves(run, axis) for run in found]
+    runs = runs or [find_folder(None)]
+    search = len(runs) == 1 and Study(runs[0]).exists() and not Study(runs[0]).members()
+    found = [] if search else [run for path in runs for run in Run.find_all(path)]
+    begun = [run for run in found if run.history_file.exists() and run.recorded_summary()["generations"]]
+    histories = [read_curves(run, axis) for run in begun or found]
     with matplotlib.rc_context(STYLE):
         figure = _window() if output is None else None
         windowed, figure = figure is not None, figure or Figure(SIZE, layout="constrained")
-        _draw_run(figure, histories[0], axis) if len(histories) == 1 else _draw_comparison(figure, histories, axis)
+        if search:
+            draw_search(figure, Study(runs[0]))
+        elif len(histories) == 1:
+            _draw_run(figure, histories[0], axis)
+        else:
+            _draw_comparison(figure, histories, axis)
         if windowed:
             matplotlib.pyplot.show()
             return None
-        output = output or Path(f"{histories[0].run.path}.png")
+        output = output or Path(f"{found[0].path if len(found) == 1 else Path(runs[0]).absolute()}.png")
         save_figure(figure, output)
     return output
 

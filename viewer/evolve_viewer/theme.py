@@ -18,3 +18,7 @@ def species_colour(species: int) -> Colour:
 def nearness_colour(nearness: float) -> Colour:
     """From blue when far, through yellow, to vermilion when touching."""
     return blend(SKY, YELLOW, 2 * nearness) if nearness < 0.5 else blend(YELLOW, RED, 2 * nearness - 1)
+
+
+def ink(colour: Colour) -> str:
+    return "#{:02x}{:02x}{:02x}".format(*colour)

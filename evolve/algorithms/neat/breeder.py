@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.algorithms.base import SPECIES, Algorithm, Fitness, NetworkSettings, State, natural_range
+from evolve.algorithms.base import SPECIES, Algorithm, Fitness, NetworkSettings, State, natural_range, ratios
 from evolve.algorithms.neat.express import GENOMES_PER_THREAD, assemble, express, genes_of
 from evolve.algorithms.neat.founding import first_generation, first_links
 from evolve.algorithms.neat.genes import GENOME, LINK_GENE, NODE_GENE, Genomes
@@ -60,6 +60,16 @@ class Neat(Algorithm):
     """Grows topologies, and protects new ones in species. The population always has exactly its size."""
 
     settings_type = NeatSettings
+    search_space = {
+        "population": ratios(32, 2048),
+        "neat.add_node": ratios(0.01, 0.4),
+        "neat.add_link": ratios(0.05, 0.9),
+        "neat.weight.rate": ratios(0.05, 0.9),
+        "neat.weight.power": ratios(0.1, 2.0),
+        "neat.survival": ratios(0.05, 0.5),
+        "neat.species": ratios(1, 20),
+        "neat.activation": ["relu", "tanh", "sin"],
+    }
     settings: NeatSettings
 
     @classmethod

@@ -88,7 +88,7 @@ class FunctionArena(Arena):
         self.recipe, self.options, self.crew, self.name = recipe, options, crew, recipe.name
         self.inputs = tuple(Port(f"input {n}") for n in range(shape.num_inputs))
         self.outputs = tuple(Port(f"output {n}") for n in range(shape.num_outputs))
-        self.fixed_start, self.recurrent = recipe.whole, not shape.feed_forward
+        self.fixed_start, self.divisible, self.recurrent = recipe.whole, not recipe.whole, not shape.feed_forward
         self._pool = Pool((FunctionHost, (recipe, options.neat_config)), crew)
 
     @property

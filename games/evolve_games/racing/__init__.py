@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.game import Box, Canvas, Colour, Floats, Game, Look, Point, Sight, colours, one_hot, steer
+from evolve.game import Box, Canvas, Colour, Floats, Game, Look, Point, Sight, colours, one_hot, steer, turned
 from evolve_games.racing import rules
 from evolve_games.racing.circuit import HEIGHT, LEFT_X, MIDDLE_X, RIGHT_X, WIDTH
 from evolve_games.racing.painted import read_track
@@ -19,8 +19,7 @@ GHOST = [(13, 0), (-10, 7), (-10, -7)]
 
 
 def placed(state: Racing, shape: list[tuple[int, int]]) -> list[Point]:
-    x, y, dx, dy = float(state.x), float(state.y), math.cos(state.heading), math.sin(state.heading)
-    return [(x + dx * ahead - dy * aside, y + dy * ahead + dx * aside) for ahead, aside in shape]
+    return turned(shape, (float(state.x), float(state.y)), (math.cos(state.heading), math.sin(state.heading)))
 
 
 @lru_cache(maxsize=1)

@@ -1,0 +1,89 @@
+"""A study's summary in words, and the plot that it ends with."""
+
+from pathlib import Path
+from typing import Any
+
+from evolve.cli.output import as_argument, table
+from evolve.search.study import Study
+from evolve.wording import duration, figure, label
+
+SHOWN_RUNS = 30
+STATES = {
+    "finished": "is finished",
+    "interrupted": "was stopped",
+    "error": "stopped because of an error",
+    "running": "is running",
+    "crashed": "ended without saying why (crashed), and will resume where it was",
+}
+
+
+def plot_file(study: Study) -> Path:
+    return study.path / "plot.png"
+
+
+def draw(study: Study) -> None:
+    from evolve_viewer import plots
+
+    plots.plot([study], plot_file(study), "generations" if study.plan()["kind"] == "repeat" else "time")
+
+
+def _interval(figures: dict[str, Any]) -> tuple[str, str]:
+    return figure(figures["median"]), f"{figure(figures['low'])} to {figure(figures['high'])}"
+
+
+def _comparison(groups: list[dict[str, Any]]) -> str:
+    heading = "", "median", f"{groups[0]['confidence']:.0%} interval", "solved", "generations", "time"
+    rows = [
+        (
+            label(group["settings"]),
+            *_interval(group),
+            f"{group['solved']} of {len(group['scores'])}",
+            f"{group['generations']:,.0f}",
+            duration(group["seconds"]),
+        )
+        for group in groups
+    ]
+    return f"The champions' mean scores on unseen episodes:\n{table([heading, *rows], '  ')}"
+
+
+def _search_result(summary: dict[str, Any]) -> str:
+    shares, sides = summary["importance"], summary["comparison"]
+    settings = [
+        (key, label({"": value})[1:], f"{shares[key]:.0%}" if shares else "") for key, value in summary["best"].items()
+    ]
+    rows = [(side, *_interval(figures)) for side, figures in sides.items()]
+    ahead = sides["best"]["low"] is not None and (
+        sides["defaults"]["high"] is None or sides["best"]["low"] > sides["defaults"]["high"]
+    )
+    return "\n".join([
+        table([(f"trial {summary['best_trial']}", "is the best", "importance"), *settings], "  "),
+        "\nOn fresh seeds and unseen episodes, with the same budget:",
+        table([("", "median", f"{sides['best']['confidence']:.0%} interval"), *rows], "  "),
+        f"The best settings are {'clearly' if ahead else 'not clearly'} better than those that the search began with.",
+    ])  # fmt: skip
+
+
+def describe_study(summary: dict[str, Any]) -> str:
+    folder, finished = Path(summary["run"]), summary["stop_reason"] == "finished"
+    name, parts = as_argument(folder), []
+    if summary["kind"] == "search":
+        parts.append(f"  {summary['trials']:,} trials on {summary['game']}, in {duration(summary['seconds'])}")
+        parts += ["", _search_result(summary)] if finished else []
+    elif finished:
+        parts.append(_comparison(summary.get("groups", [summary])))
+    else:
+        rows = [
+            (Path(run["run"]).relative_to(folder), run["stop_reason"] or run["state"], f"{run['generations']:,}")
+            for run in summary["runs"][:SHOWN_RUNS]
+        ]
+        parts.append(table([("run", "state", "generations"), *rows], "  "))
+    onward = (
+        (f"evolve stop {name}", "save and stop")
+        if summary["state"] == "running"
+        else (f"evolve resume {name}", "go on")
+    )
+    steps = [(f"evolve plot {name}", "see the plot"), *([] if finished else [onward])]
+    if finished and summary["kind"] == "search":
+        steps.append((f"evolve train {as_argument(summary['config'])}", "train with the best settings"))
+    state = STATES[summary["stop_reason"] or summary["state"]]
+    return "\n".join([f"The {summary['kind']} in {name} {state}.", *parts, "", "Next:", table(steps, "  ")])

@@ -1,0 +1,156 @@
+"""A Dask cluster as a set of slots for errands. Only workers that compute the same bits as this machine get any."""
+
+import logging
+import pickle
+import time
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent import futures
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import dask
+import distributed
+
+from evolve.compiled.threads import available_cores
+from evolve.engine.cluster.errands import make_up, perform
+from evolve.engine.cluster.luggage import Luggage, unpack
+from evolve.errors import EvolveError, InputError, log
+
+POLL_SECONDS, ROLL_CALL_SECONDS, CONNECT_SECONDS = 0.05, 0.5, 10
+QUIET = {"logging.distributed": "error", "distributed.worker.profile.enabled": False}
+
+
+@contextmanager
+def connected(address: Any, workers: int | None) -> Iterator[Any]:
+    """A client for a scheduler's address, or for "local": a cluster on loopback, with keys made for the occasion."""
+    if not isinstance(address, str):
+        yield address
+        return
+    with ExitStack() as stack:
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        if address == "local":
+            stack.enter_context(dask.config.set(QUIET))
+            sizes = {"n_workers": workers or available_cores(), "threads_per_worker": 1, "memory_limit": None}
+            places = {
+                "host": "127.0.0.1",
+                "dashboard_address": "127.0.0.1:0",
+                "worker_dashboard_address": "127.0.0.1:0",
+            }
+            hushed = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL, "security": True}
+            address = stack.enter_context(distributed.LocalCluster(**sizes, **places, **hushed))
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(f"No Dask scheduler can be reached at {address}: {error}") from None
+        try:
+            yield client
+        finally:
+            with suppress(TimeoutError, OSError):
+                client.close(timeout=2)
+
+
+def _welcome(key: str, luggage: Luggage, dask_worker: Any) -> None:
+    unpack(key, luggage, dask_worker.local_directory)
+
+
+class Cluster:
+    """Errands are handed in under a ticket, and come back in any order. A lost worker's are done again."""
+
+    def __init__(self, client: Any, luggage: Luggage, packages: Sequence[str], check: Callable[[], None]) -> None:
+        self._client, self._luggage, self._check, self.key = client, luggage, check, luggage.key
+        self._packages, self._ours = packages, make_up(packages)
+        self._threads: dict[str, int] = {}
+        self._refused: dict[str, str] = {}
+        self._errands: dict[futures.Future[Any], tuple[Hashable, bytes]] = {}
+        self._next_roll_call, self._waiting = 0.0, False
+
+    def slots(self) -> int:
+        """How many errands can run at once. This waits until there is a worker."""
+        while not self._roll_call():
+            time.sleep(POLL_SECONDS)
+        return sum(self._threads.values())
+
+    def submit(self, ticket: Hashable, function: Callable[..., Any], *arguments: Any) -> None:
+        self._send(ticket, pickle.dumps((function, *arguments)))
+
+    def _send(self, ticket: Hashable, errand: bytes) -> None:
+        self.slots()
+        with self._talking():
+            future = self._client.get_executor(workers=list(self._threads), pure=False).submit(perform, errand)
+        self._errands[future] = ticket, errand
+
+    def collect(self) -> tuple[Any, Any]:
+        """Wait for an errand to finish, and return its ticket and its result."""
+        while not (done := futures.wait(self._errands, POLL_SECONDS, futures.FIRST_COMPLETED).done):
+            self._roll_call()
+        ticket, _ = self._errands.pop(future := done.pop())
+        with self._talking():
+            result = future.result()
+        if isinstance(result, EvolveError):
+            raise result
+        return ticket, result
+
+    def abandon(self) -> None:
+        """Give up every errand that is under way."""
+        while self._errands:
+            self._errands.popitem()[0].cancel()
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        lost = "The cluster's scheduler is lost. The work so far is saved, and resume without --cluster goes on here."
+        try:
+            if self._client.status != "running":
+                raise OSError
+            yield
+        except distributed.KilledWorker:
+            raise EvolveError(
+                "The same work has killed several of the cluster's workers, so the game is the cause."
+            ) from None
+        except (OSError, futures.CancelledError, distributed.client.ClosedClientError):
+            raise EvolveError(lost) from None
+
+    def _roll_call(self) -> bool:
+        """Vet the workers that have joined. Say whether any can be used."""
+        self._check()
+        if time.monotonic() < self._next_roll_call:
+            return bool(self._threads)
+        with self._talking():
+            present, before = self._client.nthreads(), set(self._threads)
+            accepted = self._vet([address for address in present if address not in {*before, *self._refused}])
+        self._threads = {address: count for address, count in present.items() if address in {*before, *accepted}}
+        self._next_roll_call = time.monotonic() + ROLL_CALL_SECONDS
+        if present and set(present) <= set(self._refused):
+            raise EvolveError(
+                "No worker of the cluster can be used. " + " ".join(map(self._refused.__getitem__, present))
+            )
+        if not self._threads and not self._waiting:
+            log.info("Waiting for a worker to join the cluster.")
+        self._waiting = not self._threads
+        if accepted:  # errands are tied to the workers that were known when they were sent
+            for future in [future for future in self._errands if future.cancel()]:
+                self._send(*self._errands.pop(future))
+        return bool(self._threads)
+
+    def _vet(self, addresses: list[str]) -> list[str]:
+        if not addresses:
+            return []
+        answers = self._client.run(make_up, self._packages, workers=addresses, on_error="return")
+        names = self._client.scheduler_info(n_workers=-1)["workers"]
+        for address, theirs in answers.items():
+            if theirs != self._ours and not isinstance(theirs, OSError):
+                faults = (
+                    [f"it cannot run Evolve ({theirs!r:.200})"]
+                    if isinstance(theirs, Exception)
+                    else [
+                        f"its {part} is {theirs.get(part)}, not {ours}"
+                        for part, ours in self._ours.items()
+                        if theirs.get(part) != ours
+                    ]
+                )
+                name = names.get(address, {}).get("name", address)
+                self._refused[address] = f"Worker {name} at {address} is refused: {', and '.join(faults)}."
+                log.warning("%s", self._refused[address])
+        alike = [address for address, theirs in answers.items() if theirs == self._ours]
+        return (
+            list(self._client.run(_welcome, self.key, self._luggage, workers=alike, on_error="ignore")) if alike else []
+        )

@@ -1,0 +1,41 @@
+"""What runs in a Dask worker. The scheduler imports this too, so it loads nothing heavy until it is called."""
+
+import hashlib
+import pickle
+import platform
+import sys
+from collections.abc import Sequence
+from importlib.metadata import PackageNotFoundError, version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from evolve.errors import EvolveError
+
+
+def _installed(package: str) -> str:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return "none"
+
+
+def make_up(packages: Sequence[str]) -> dict[str, str]:
+    """All that must be the same on two machines for them to compute the same bits."""
+    from evolve.compiled.jit import environment
+
+    digest = hashlib.sha256()
+    for name in "evolve", "evolve_games":
+        for path in sorted(Path(find_spec(name).origin).parent.rglob("*.py")):  # type: ignore[arg-type, union-attr]
+            digest.update(path.read_text("utf-8").encode())
+    own = {"system": platform.system(), "python": "{}.{}".format(*sys.version_info), "evolve": digest.hexdigest()[:8]}
+    return environment() | own | {package: _installed(package) for package in packages}
+
+
+def perform(errand: bytes) -> Any:
+    """Call a pickled function with its arguments. A message for the user is returned, so Dask logs no traceback."""
+    function, *arguments = pickle.loads(errand)
+    try:
+        return function(*arguments)
+    except EvolveError as error:
+        return error

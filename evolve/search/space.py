@@ -1,0 +1,107 @@
+"""The `[sweep]` table: which settings a search varies, and how each trial is run."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from evolve.algorithms import ALGORITHMS
+from evolve.engine.arena import Crew
+from evolve.errors import InputError
+from evolve.run.config import Duration, refuse, validate
+from evolve.run.setup import Setup, open_setup
+from evolve.run.tables import Table, merge
+from evolve.settings import Settings
+
+FIXED = ("format", "game", "seed", "validation_episodes", "snapshot_seconds", "stop", "assets")
+
+
+class SweepSettings(Settings):
+    """Every other key of `[sweep]` is a setting to vary: a list of choices, or `{low = 1, high = 9, log = true}`."""
+
+    seeds: int = Field(3, ge=1, le=1000)
+    """Runs for each trial, or for each cell of a grid."""
+    run_time: Duration | None = None
+    """The budget of each of a search's runs. By default, its total time is shared among 40 trials, or `--trials`."""
+
+
+class Span(Settings):
+    """Whole numbers if both ends are written as such."""
+
+    low: int | float
+    high: int | float
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low >= self.high or (self.log and self.low <= 0):
+            raise ValueError("low must be below high, and with log it must be above zero")
+        return self
+
+
+def _leaves(table: Mapping[str, Any], prefix: str = "") -> Table:
+    """Like `flatten`, but a span stays whole. Weights have a `low` and a `high` too, whose values are not numbers."""
+    leaves: Table = {}
+    for key, value in table.items():
+        nested = isinstance(value, Mapping) and all(isinstance(part, Mapping | list) for part in value.values())
+        nested = nested or (isinstance(value, Mapping) and not value.keys() & Span.model_fields.keys())
+        leaves |= _leaves(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return leaves
+
+
+def read_sweep(table: Any) -> tuple[SweepSettings, Table]:
+    """A `[sweep]` table's own settings, and its space as dotted keys."""
+    if not isinstance(table, Mapping):
+        raise InputError("sweep: this must be a table.")
+    problems, space = list[str](), _leaves(table)
+    own = {key: space.pop(key) for key in SweepSettings.model_fields if key in space}
+    settings = validate(SweepSettings, own, problems, "sweep.")
+    for key, values in space.items():
+        if key.partition(".")[0] in FIXED:
+            problems.append(f"sweep.{key}: this cannot be varied, since every trial must be judged alike.")
+        elif isinstance(values, Mapping):
+            validate(Span, values, problems, f"sweep.{key}.")
+        elif not isinstance(values, list) or not values:
+            problems.append(f"sweep.{key}: give a list of choices, or {{low = 1, high = 9}} (got {values!r:.60}).")
+    refuse(problems)
+    assert settings is not None
+    return settings, space
+
+
+def default_space(setup: Setup, keep_shape: bool) -> Table:
+    space = dict(ALGORITHMS[setup.config.algorithm].search_space)
+    space |= {} if setup.arena.fixed_start else {"episodes": {"low": 1, "high": 16, "log": True}}
+    return {key: values for key, values in space.items() if not (keep_shape and key.startswith("network."))}
+
+
+def check_space(base: Table, space: Table) -> None:
+    """Refuse now the choices and ends that every trial would refuse."""
+    for key, values in space.items():
+        for value in values if isinstance(values, list) else (values["low"], values["high"]):
+            open_setup(merge(base, {key: value}), Crew()).arena.close()
+
+
+def distributions(space: Table) -> dict[str, Any]:
+    """The space as Optuna takes it. Choices become JSON, since they may be lists."""
+    from optuna import distributions as kinds
+
+    def one(values: Any) -> Any:
+        if isinstance(values, list):
+            return kinds.CategoricalDistribution(list(dict.fromkeys(map(json.dumps, values))))
+        whole = isinstance(values["low"], int) and isinstance(values["high"], int)
+        return (kinds.IntDistribution if whole else kinds.FloatDistribution)(**values)
+
+    return {key: one(values) for key, values in space.items()}
+
+
+def as_settings(params: Mapping[str, Any]) -> Table:
+    """Optuna's values as settings, with three digits."""
+    return {
+        key: json.loads(value)
+        if isinstance(value, str)
+        else float(f"{value:.3g}")
+        if isinstance(value, float)
+        else value
+        for key, value in params.items()
+    }

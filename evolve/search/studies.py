@@ -1,0 +1,209 @@
+"""Starting and resuming studies: `repeat`, `sweep` and `resume_study`."""
+
+import json
+import os
+import time as clock
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from evolve.engine.arena import Crew
+from evolve.errors import InputError, log
+from evolve.run.config import FullConfig, Stop, parse_duration, refuse, validate
+from evolve.run.creation import Place, new_folder, prepare, refuse_used, write_start
+from evolve.run.files import writing
+from evolve.run.folder import HOME, Run
+from evolve.run.games import named_by_user
+from evolve.run.hardware import Hardware, require_extra
+from evolve.run.interrupts import Interrupted, Interrupts
+from evolve.run.manager import warm_up
+from evolve.run.recovery import read_start
+from evolve.run.setup import open_setup, target_layers
+from evolve.run.tables import Table, merge
+from evolve.run.training import COMPILING, Progress
+from evolve.search.batch import count_runs, plan_batch, run_batch
+from evolve.search.space import check_space, default_space, read_sweep
+from evolve.search.study import Plan, Study
+from evolve.search.trials import Desk
+
+USUAL_TOTAL, USUAL_TRIALS, FINAL_RUNS, OVERHEAD = "10m", 40, 12, 1.1
+
+Furnish = Callable[[Study], None]
+
+
+def repeat(
+    target: Place, count: int, run: Place | None = None, *, progress: Progress | None = None, **choices: Any
+) -> Study:
+    """Train on `count` seeds that count up from `seed`. The other arguments are those of `train`."""
+    hardware = take_hardware(choices)
+    return resume_study(create_repeat(target, count, run, hardware, **choices), progress=progress, **hardware._asdict())
+
+
+def sweep(target: Place, run: Place | None = None, *, progress: Progress | None = None, **choices: Any) -> Study:
+    """Search for settings, or with `grid={key: values}` run them all. Called again on the same folder, it goes on.
+
+    `trials` and `time`, a total, are the limits. `repeat` is the number of seeds. The rest are the arguments of `train`.
+    """
+    hardware = take_hardware(choices)
+    return resume_study(create_sweep(target, run, hardware, **choices), progress=progress, **hardware._asdict())
+
+
+def take_hardware(arguments: dict[str, Any]) -> Hardware:
+    return Hardware(**{key: arguments.pop(key) for key in Hardware._fields if key in arguments})
+
+
+def create_repeat(target: Place, count: int, run: Place | None, hardware: Hardware, **choices: Any) -> Study:
+    return _found(target, run, lambda: plan_batch(target, {}, count, hardware, choices))
+
+
+def create_sweep(
+    target: Place,
+    run: Place | None,
+    hardware: Hardware,
+    *,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    trials: int | None = None,
+    time: str | float | None = None,
+    repeat: int | None = None,
+    **choices: Any,
+) -> Study:
+    """Check everything and make the folder, or find that it holds this very sweep. Only its limits may differ then."""
+    total = _seconds(time)
+    if trials is not None and (grid or trials < 1):
+        raise InputError("--trials must be at least 1, and a grid takes none: it runs every value.")
+    given = {"target": target, "grid": grid, "repeat": repeat, **choices}
+    request = json.loads(
+        json.dumps({key: value for key, value in given.items() if value or value == 0}, default=os.fspath)
+    )
+    if run is not None and (study := Study(run)).exists():
+        return _reopened(study, request, trials, total)
+    changes = merge({}, choices.get("settings") or {})
+    table = merge(target_layers(os.fspath(target), choices.get("game"))[-1], {"sweep": changes.pop("sweep", {})})[
+        "sweep"
+    ]
+    own, space = read_sweep(table if repeat is None else merge(table, {"seeds": repeat}))
+    choices |= {"settings": changes}
+
+    def planned() -> tuple[Plan, Furnish]:
+        if grid:
+            limit = {"time": f"{total / count_runs(grid, own.seeds):.3f}"} if total else {}
+            plan, furnish = plan_batch(target, grid, own.seeds, hardware, choices | limit)
+        else:
+            plan, furnish = _plan_search(target, hardware, choices, space, own.seeds, own.run_time, trials, total)
+        return plan | {"request": request}, furnish
+
+    return _found(target, run, planned)
+
+
+def _seconds(time: str | float | None) -> float | None:
+    stop = validate(Stop, {"time": time}, problems := list[str]())
+    refuse(problems)
+    return parse_duration(stop.time) if stop and stop.time else None
+
+
+def _plan_search(
+    target: Place,
+    hardware: Hardware,
+    choices: Table,
+    space: Table,
+    seeds: int,
+    run_time: str | None,
+    trials: int | None,
+    total: float | None,
+) -> tuple[Plan, Furnish]:
+    require_extra("optuna", "sweep", "A search")
+    generations = choices.pop("generations", None)
+    setup, networks = prepare(target, hardware, **choices)
+    if total is None and not (trials and (run_time or generations)):
+        total = parse_duration(USUAL_TOTAL)
+    if not (run_time or generations):
+        run_time = f"{(total or 0) / OVERHEAD / (seeds * (trials or USUAL_TRIALS) + FINAL_RUNS):.3f}"
+    budget = {"time": run_time, "generations": generations, "solved": setup.config.stop.solved}
+    budget = {key: value for key, value in budget.items() if value is not None}
+    base, space = setup.config.model_dump(mode="json", exclude_none=True), space or default_space(setup, bool(networks))
+    validate(FullConfig, base | {"stop": budget}, problems := list[str]())
+    refuse(problems)
+    check_space(base, space)
+    plan = {"kind": "search", "game": base["game"], "base": base, "space": space, "seeds": seeds, "budget": budget}
+    progress = {"most_trials": trials, "total": total, "seconds": 0.0, "trials": []}
+    return plan | progress, lambda study: write_start(Run(study), networks)
+
+
+def _found(target: Place, run: Place | None, planned: Callable[[], tuple[Plan, Furnish]]) -> Study:
+    if run is not None:
+        refuse_used(Run(run))
+    plan, furnish = planned()
+    with writing(Path(run or HOME)):
+        study = Study(run if run is not None else new_folder(target))
+        study.path.mkdir(parents=True, exist_ok=True)
+        with study.locked():
+            refuse_used(Run(study))
+            furnish(study)
+            study.save(plan | {"state": "running"})
+    return study
+
+
+def _reopened(study: Study, request: Table, trials: int | None, total: float | None) -> Study:
+    with study.locked():
+        plan = study.plan()
+        if plan.get("request") != request:
+            raise InputError(
+                f'{study.path} holds other work. Choose a new folder, or go on: evolve resume "{study.path}"'
+            )
+        if plan["kind"] == "search":
+            study.save(plan | {"most_trials": trials or plan["most_trials"], "total": total or plan["total"]})
+    log.info("Going on with the sweep in %s.", study.path)
+    return study
+
+
+def resume_study(study: Study, *, progress: Progress | None = None, **changes: Any) -> Study:
+    """Go on with a study. The arguments are those of `resume`: a search takes only `time` and `game`."""
+    hardware, interrupts = take_hardware(changes), Interrupts()
+    with writing(study.path), study.locked(), interrupts.listening(study.stop_file):
+        plan, reason = study.plan(), "error"
+        plan.pop("result", None)
+        study.save(plan := plan | {"state": "running", "stop_reason": None, "started": clock.time()})
+        try:
+            if plan["kind"] == "search":
+                _search(study, plan, hardware, interrupts, **changes)
+            else:
+                run_batch(study, plan, hardware, interrupts, progress=progress, **changes)
+            reason = "finished"
+        except Interrupted:
+            reason = "interrupted"
+        finally:
+            study.save(plan | {"state": "stopped", "stop_reason": reason})
+    interrupts.pass_on()
+    return study
+
+
+def _search(
+    study: Study,
+    plan: Plan,
+    hardware: Hardware,
+    interrupts: Interrupts,
+    time: str | float | None = None,
+    game: str | None = None,
+    **others: Any,
+) -> None:
+    require_extra("optuna", "sweep", "A search")
+    from evolve.search.tuning import Search
+
+    if any(others.values()):
+        raise InputError("A search keeps its settings, so that its trials compare. Only --time can be changed.")
+    if more := _seconds(time):
+        plan |= {"total": plan["seconds"] + more, "most_trials": None}
+    if game:
+        plan["game"] = plan["base"]["game"] = named_by_user(game, remember=True)
+    with ExitStack() as stack:
+        crew, cluster = Crew(stack.enter_context(closing(hardware.threads())), interrupts.check), None
+        setup = open_setup(plan["base"], crew)
+        with setup.arena:
+            hardware.check(setup.arena)
+            if hardware.cluster is None:
+                interrupts.await_work(lambda: warm_up(setup), lambda: log.info(COMPILING))
+            else:
+                cluster = stack.enter_context(hardware.reaching(setup, interrupts.check))
+                stack.callback(cluster.abandon)
+        Search(study, plan, Desk(hardware, crew, cluster, read_start(Run(study)))).run()

@@ -1,0 +1,118 @@
+"""One short run of a search, which is kept in memory. It is played here, or as one errand on a cluster."""
+
+import time
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from evolve.engine.arena import Arena, Crew
+from evolve.errors import InputError
+from evolve.network.form import Networks
+from evolve.run.champion import Champion
+from evolve.run.evaluation import score
+from evolve.run.hardware import Hardware, setup_abroad
+from evolve.run.manager import warm_up
+from evolve.run.recovery import fresh_manager
+from evolve.run.setup import Setup, open_setup
+from evolve.run.tables import Table
+
+if TYPE_CHECKING:
+    from evolve.engine.cluster.connection import Cluster
+
+UNSEEN_EPISODES = 200
+HASTE = 1e-6  # the share of a score that finding it at once adds, which decides between equals
+
+
+class Outcome(NamedTuple):
+    score: float | None
+    """The champion's mean on the validation seeds, or on unseen ones if asked. None if no champion was found."""
+    fault: str | None = None
+
+
+class _OutOfTime(Exception):
+    """Abandons a generation that would overrun the budget."""
+
+
+def _play_out(setup: Setup, start: Networks | None, unseen: bool) -> Outcome:
+    """Train until a stop rule holds."""
+    crew, check = setup.arena.crew, setup.arena.crew.check
+    setup.check(start)
+    manager = fresh_manager(setup, start)
+    deadline, found = time.monotonic() + (manager.time_left() or float("inf")), 0.0
+
+    def punctual() -> None:
+        check()
+        if time.monotonic() > deadline:
+            raise _OutOfTime
+
+    try:
+        crew.check = punctual
+        with suppress(_OutOfTime):
+            while not manager.stop_reason():
+                manager.advance(None)
+                found = manager.counters.seconds if manager.counters.improved == manager.counters.generations else found
+    finally:
+        crew.check = check
+    if (champion := manager.standing.champion) is None:
+        return Outcome(None, "no generation was finished in time")
+    if unseen:
+        return Outcome(unseen_score(setup.arena, champion))
+    validation = champion.pedigree.validation or 0.0
+    return Outcome(validation + HASTE * abs(validation) / (1 + found))
+
+
+def unseen_score(arena: Arena, champion: Champion) -> float | None:
+    """A game with one fixed start has no unseen episodes, so its validation score stands."""
+    if arena.fixed_start:
+        return champion.pedigree.validation
+    return float(score(arena, champion.network, UNSEEN_EPISODES, 0)["mean"])
+
+
+def run_trial(opened: Callable[[], AbstractContextManager[Setup]], start: Networks | None, unseen: bool) -> Outcome:
+    try:
+        with opened() as setup:
+            return _play_out(setup, start, unseen)
+    except InputError as error:  # settings that are each valid may still not go together
+        return Outcome(None, " ".join(str(error).split()))
+
+
+@contextmanager
+def _opened_abroad(key: str, table: Table) -> Iterator[Setup]:
+    setup = setup_abroad(key, table)
+    with setup.arena:
+        yield setup
+
+
+class Desk:
+    """Takes runs under a ticket, and hands back their outcomes. With no cluster, each has all of this machine."""
+
+    def __init__(self, hardware: Hardware, crew: Crew, cluster: "Cluster | None", start: Networks | None) -> None:
+        self._hardware, self._crew, self._cluster, self._start = hardware, crew, cluster, start
+        self._queue: list[tuple[Hashable, Table, bool]] = []
+        self.busy = 0
+
+    def slots(self) -> int:
+        return self._cluster.slots() if self._cluster else 1
+
+    def submit(self, ticket: Hashable, table: Table, unseen: bool = False) -> None:
+        self.busy += 1
+        if self._cluster:
+            opened = partial(_opened_abroad, self._cluster.key, table)
+            self._cluster.submit(ticket, run_trial, opened, self._start, unseen)
+        else:
+            self._queue.append((ticket, table, unseen))
+
+    def collect(self) -> tuple[Any, Outcome]:
+        self.busy -= 1
+        if self._cluster:
+            return self._cluster.collect()
+        ticket, table, unseen = self._queue.pop(0)
+        return ticket, run_trial(partial(self._opened, table), self._start, unseen)
+
+    @contextmanager
+    def _opened(self, table: Table) -> Iterator[Setup]:
+        setup = open_setup(table, self._crew)
+        with setup.arena, self._hardware.engaged(setup):
+            warm_up(setup)
+            yield setup

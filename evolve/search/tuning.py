@@ -1,0 +1,166 @@
+"""A search for settings with Optuna's TPE. The plan holds every finished run, so a killed search loses only one."""
+
+import statistics
+import time
+import warnings
+from collections import deque
+from typing import Any
+
+import optuna
+import tomli_w
+from optuna.trial import TrialState
+
+from evolve.engine.arena import Crew
+from evolve.errors import InputError, log
+from evolve.run.config import parse_duration
+from evolve.run.files import write_text
+from evolve.run.setup import open_setup
+from evolve.run.tables import Table, merge
+from evolve.search.space import as_settings, distributions
+from evolve.search.spread import spread
+from evolve.search.study import Plan, Study
+from evolve.search.trials import Desk
+from evolve.seeds import derive
+from evolve.wording import figure, label
+
+FINAL_SEEDS, UNPRUNED_TRIALS, MOST_FAULTS = 6, 5, 30
+STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.PRUNED}
+
+
+class Search:
+    """All trials run on the same seeds, one at a time. One that falls below the median of the others is dropped."""
+
+    def __init__(self, study: Study, plan: Plan, desk: Desk) -> None:
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        self.study, self.plan, self.desk, self.trials = study, plan, desk, plan["trials"]
+        self._space, self._zero = distributions(plan["space"]), time.monotonic() - plan["seconds"]
+        self._optuna = optuna.create_study(
+            direction="maximize",
+            sampler=optuna.samplers.TPESampler(seed=derive(plan["base"]["seed"], len(self.trials)) % 2**32),
+            pruner=optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS),
+        )
+        self._live: dict[int, optuna.Trial] = {}
+        self._unfinished = deque(number for number, trial in enumerate(self.trials) if trial["state"] == "running")
+        for trial in self.trials:
+            if trial["state"] != "running":
+                self._optuna.add_trial(self._frozen(trial, STATES[trial["state"]], _means(trial["scores"])))
+
+    def _frozen(self, trial: Table, state: TrialState, means: list[float]) -> Any:
+        value = means[-1] if state == TrialState.COMPLETE else None
+        known = {"params": trial["params"], "distributions": self._space, "intermediate_values": dict(enumerate(means))}
+        return optuna.trial.create_trial(state=state, value=value, **known)
+
+    def _table(self, settings: Table, purpose: str, index: int) -> Table:
+        seed = derive(self.plan["base"]["seed"], purpose, index) % 10**9
+        return merge(self.plan["base"], settings) | {"seed": seed, "stop": self.plan["budget"]}
+
+    def _save(self) -> None:
+        self.plan["seconds"] = time.monotonic() - self._zero
+        self.study.save(self.plan)
+
+    def _has_room(self) -> bool:
+        """Whether one more trial, and the final comparison, fit within the limits."""
+        plan, spent, slots = self.plan, time.monotonic() - self._zero, self.desk.slots()
+        if plan["most_trials"] is not None and len(self.trials) >= plan["most_trials"]:
+            return False
+        runs = sum(max(1, len(trial["scores"])) for trial in self.trials)
+        each = max(parse_duration(plan["budget"].get("time", "0")), spent * slots / runs if runs > 2 * slots else 0)
+        rest = plan["seeds"] + -(-2 * FINAL_SEEDS // slots)
+        return plan["total"] is None or not self.trials or spent + each * rest <= plan["total"]
+
+    def _begin(self) -> bool:
+        """Start a trial, first of all one that a stop cut short."""
+        if self._unfinished:
+            self._optuna.enqueue_trial(self.trials[number := self._unfinished.popleft()]["params"])
+        elif self._has_room():
+            number = len(self.trials)
+        else:
+            return False
+        live = self._live[number] = self._optuna.ask(self._space)
+        if number == len(self.trials):
+            self.trials.append(
+                {"params": live.params, "settings": as_settings(live.params), "scores": [], "state": "running"}
+            )
+        self._submit(number)
+        return True
+
+    def _submit(self, number: int) -> None:
+        trial = self.trials[number]
+        self.desk.submit(number, self._table(trial["settings"], "trial", len(trial["scores"])))
+
+    def _take_outcome(self) -> None:
+        number, (score, fault) = self.desk.collect()
+        trial, live = self.trials[number], self._live[number]
+        if score is None:
+            trial |= {"state": "failed", "fault": fault}
+        else:
+            trial["scores"].append(score)
+            live.report(mean := statistics.mean(trial["scores"]), len(trial["scores"]) - 1)
+            done = len(trial["scores"]) == self.plan["seeds"]
+            trial["state"] = "complete" if done else "pruned" if live.should_prune() else "running"
+        self._save()
+        if trial["state"] == "running":
+            return self._submit(number)
+        self._optuna.tell(live, mean if trial["state"] == "complete" else None, STATES[trial["state"]])
+        log.info("Trial %d, %s: %s (%s)", number + 1, trial["state"], fault or figure(mean), label(trial["settings"]))
+        return None
+
+    def run(self) -> None:
+        """Try settings until a limit is near, then write the best and compare it with those that the search began with."""
+        while True:
+            hopeless = len(self.trials) >= MOST_FAULTS and not any(trial["scores"] for trial in self.trials)
+            while not hopeless and self.desk.busy < self.desk.slots() and self._begin():
+                pass
+            if not self.desk.busy:
+                break
+            self._take_outcome()
+        complete = [trial for trial in self.trials if trial["state"] == "complete"]
+        if not complete:
+            raise InputError(
+                f"No trial could be finished: {self.trials[-1].get('fault')}. Try a longer sweep.run_time."
+            )
+        best = max(complete, key=lambda trial: statistics.mean(trial["scores"]))
+        config = open_setup(merge(self.plan["base"], best["settings"]), Crew()).config
+        write_text(
+            self.study.best_file,
+            tomli_w.dumps({key: value for key, value in config.table().items() if key not in ("format", "seed")}),
+        )
+        result = {
+            "best": best["settings"],
+            "best_trial": self.trials.index(best) + 1,
+            "config": str(self.study.best_file),
+        }
+        self.plan["result"] = result | {"comparison": self._compare(best["settings"]), "importance": self._importance()}
+        self._save()
+
+    def _compare(self, best: Table) -> dict[str, Any]:
+        """Train both on fresh seeds with the trials' budget, and score their champions on unseen episodes."""
+        log.info("Comparing the best settings with the first ones, on %d fresh seeds.", FINAL_SEEDS)
+        sides, known = {"best": best, "defaults": {}}, self.plan.setdefault("finals", {})
+        tickets = {(side, index): f"{index} {label(sides[side])}" for index in range(FINAL_SEEDS) for side in sides}
+        for (side, index), ticket in tickets.items():
+            if ticket not in known:
+                self.desk.submit(ticket, self._table(sides[side], "final", index), unseen=True)
+        while self.desk.busy:
+            ticket, outcome = self.desk.collect()
+            known[ticket] = outcome.score
+            self._save()
+        return {side: spread([known[tickets[side, index]] for index in range(FINAL_SEEDS)]) for side in sides}
+
+    def _importance(self) -> dict[str, float]:
+        """Each setting's share in telling good trials from the rest (PED-ANOVA), by the seed that all of them ran."""
+        study = optuna.create_study(direction="maximize")
+        scored = [trial for trial in self.trials if trial["scores"]]
+        study.add_trials([self._frozen(trial, TrialState.COMPLETE, trial["scores"][:1]) for trial in scored])
+        if len(scored) < 4:
+            return {}
+        with warnings.catch_warnings(action="ignore"):
+            evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
+            return {
+                key: float(share)
+                for key, share in optuna.importance.get_param_importances(study, evaluator=evaluator).items()
+            }
+
+
+def _means(scores: list[float]) -> list[float]:
+    return [statistics.mean(scores[: count + 1]) for count in range(len(scores))]

@@ -1,0 +1,72 @@
+"""The mouse's side: what a scripted one wishes to do, and the record of what a person does."""
+
+from evolve.game import HALF, F, Floats, X, Y, bearing, below, eight_way, random, routine, rule
+from evolve_games.mouse import habits
+from evolve_games.mouse.habits import BANDS, CHARGE, CIRCLE, RETREAT, STAND
+from evolve_games.mouse.world import ACTION, FACE_X, FACE_Y, HEIGHT, HELD, ONWARD, WIDTH, Fight, MouseOptions
+from evolve_games.topdown import STEPS, nearest
+
+ATTACKING, INTERACTING = 2, 3  # in `Fight.wish`
+REACTION_TICKS, DETOUR_TICKS = 4, 5
+
+
+@rule
+def door_at(side: int) -> tuple[float, float]:
+    return F(WIDTH / 2 * (1 + STEPS[side][0])), F(HEIGHT / 2 * (1 + STEPS[side][1]))
+
+
+@rule
+def _situation(state: Fight, distance: float) -> int:
+    band = 0
+    for limit in BANDS:
+        band += distance > limit
+    return band + (len(BANDS) + 1) * (state.uproar > 0)
+
+
+@rule
+def _choose_deed(state: Fight, options: MouseOptions, distance: float) -> int:
+    chances, drawn, deed = options.chances[state.habit, _situation(state, distance)], random(state), 0
+    while deed < habits.DEEDS - 1 and drawn >= chances[deed]:
+        deed += 1
+    return deed
+
+
+@routine
+def script(state: Fight, options: MouseOptions) -> None:
+    """Fight by the habit's table, at a person's pace. With nobody to fight, go on to the next room."""
+    mouse, wish = state.bodies[0], state.wish
+    enemy, distance = nearest(state.bodies)
+    if state.detour:
+        state.detour -= 1
+    elif not enemy:
+        x, y = door_at(ONWARD[state.room])
+        x, y = x + STEPS[ONWARD[state.room]][0] * mouse[HALF], y + STEPS[ONWARD[state.room]][1] * mouse[HALF]
+        wish[X], wish[Y], wish[ATTACKING], wish[INTERACTING] = x - mouse[X], y - mouse[Y], 0, 1
+    else:
+        if mouse[HELD] <= 0:
+            mouse[ACTION], mouse[HELD] = _choose_deed(state, options, distance), REACTION_TICKS
+        mouse[HELD] -= 1
+        move, wish[ATTACKING] = divmod(int(mouse[ACTION]), 2)
+        dx, dy = bearing(mouse, state.bodies[enemy])
+        ahead, aside = F(move == CHARGE) - F(move == RETREAT), F(move == CIRCLE) * F(1 - 2 * (state.kills & 1))
+        wish[X], wish[Y] = ahead * dx - aside * dy, ahead * dy + aside * dx
+        if move == STAND:
+            mouse[FACE_X], mouse[FACE_Y] = eight_way(dx, dy)
+
+
+@rule
+def sidestep(state: Fight) -> None:
+    """A scripted mouse that has run into something turns left or right for a moment."""
+    hand, state.detour = F(2 * below(state, 2) - 1), DETOUR_TICKS
+    state.wish[X], state.wish[Y] = -hand * state.wish[Y], hand * state.wish[X]
+
+
+@rule
+def record(state: Fight, wish: Floats) -> None:
+    """Count what a person does on this tick as the deed that is most like it."""
+    enemy, distance = nearest(state.bodies)
+    if enemy:
+        (dx, dy), (to_x, to_y) = eight_way(wish[X], wish[Y]), bearing(state.bodies[0], state.bodies[enemy])
+        ahead = dx * to_x + dy * to_y
+        move = STAND if not (dx or dy) else CHARGE if ahead > 0.6 else RETREAT if ahead < -0.6 else CIRCLE
+        state.deeds[_situation(state, distance), 2 * move + (wish[ATTACKING] > 0)] += 1
