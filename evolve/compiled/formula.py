@@ -64,10 +64,12 @@ class Traced:
         return ir.Constant(kind, [number] * self.width if self.width else number)
 
     def call(self, name: str, *operands: Any) -> "Traced":
-        """Call one of LLVM's own math instructions."""
+        """Call one of LLVM's own math instructions, or on a GPU its twin in NVIDIA's libdevice."""
         kind, lanes = self.value.type, f"v{self.width}" if self.width else ""
         signature = ir.FunctionType(kind, [kind] * len(operands))
-        function = cgutils.get_or_insert_function(self.builder.module, signature, f"llvm.{name}.{lanes}f{self.bits}")
+        on_gpu = self.builder.module.triple.startswith("nvptx")
+        symbol = f"__nv_{name}{'f' * (self.bits == 32)}" if on_gpu else f"llvm.{name}.{lanes}f{self.bits}"
+        function = cgutils.get_or_insert_function(self.builder.module, signature, symbol)
         return self.new(self.builder.call(function, [self.lift(operand) for operand in operands]))
 
     def exponent_field(self) -> tuple[Any, Any, int]:

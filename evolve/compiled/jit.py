@@ -38,11 +38,6 @@ def rule(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, no_cfunc_wrapper=True, **FLAGS)(function))
 
 
-def unrolled(function: Function) -> Function:
-    """Like `rule`, but inlined before LLVM sees it, so that its loop of a constant length unrolls in the caller."""
-    return cast(Function, register_jitable(inline="always", no_cfunc_wrapper=True, **FLAGS)(function))
-
-
 def routine(function: Function) -> Function:
     """Like `rule`, but not forced inline: for long functions, which compile faster this way."""
     return cast(Function, register_jitable(no_cfunc_wrapper=True, **FLAGS)(function))

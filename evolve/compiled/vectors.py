@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from evolve.compiled.pointers import compiled_as
@@ -80,3 +81,32 @@ def _lowest_bit(bits: Any) -> Any:
 def lowest_bit(bits: int) -> int:
     """The place of the lowest bit that is set."""
     return (int(bits) & -int(bits)).bit_length() - 1
+
+
+def _largest(outputs: Any, count: Any) -> Any:
+    """Emitted in the caller, where a constant count unrolls and the loop over lanes can then vectorise."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, word = context.make_array(outputs)(context, builder, args[0]), cgutils.intp_t
+
+        def item(index: Any) -> Any:
+            stored = builder.load(cgutils.get_item_pointer(context, builder, outputs, array, [index]))
+            return context.cast(builder, stored, outputs.dtype, compared)
+
+        choice, best = (cgutils.alloca_once_value(builder, first) for first in (cgutils.int32_t(0), item(word(0))))
+        with cgutils.for_range(builder, args[1], start=word(1)) as loop:
+            larger = builder.fcmp_ordered(">", value := item(loop.index), builder.load(best))
+            for slot, new in (choice, builder.trunc(loop.index, cgutils.int32_t)), (best, value):
+                builder.store(builder.select(larger, new, builder.load(slot)), slot)
+        return builder.load(choice)
+
+    if not (isinstance(outputs, types.Array) and outputs.ndim == 1):
+        return None
+    compared = outputs.dtype if isinstance(outputs.dtype, types.Float) else types.float64
+    return types.int32(outputs, types.intp), emit  # 64-bit integers would halve the vectors' width
+
+
+@compiled_as(_largest)
+def largest(outputs: Any, count: int) -> int:
+    """The index of the largest of the first `count` outputs. The first wins a tie."""
+    return max(range(count), key=outputs.__getitem__)

@@ -1,7 +1,9 @@
 """numba's typing errors run to pages. This finds the user's line and the cause."""
 
+import inspect
 import linecache
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import numba
@@ -24,13 +26,14 @@ HINTS = {
 }
 
 
-def explain(error: Exception, fallback: tuple[str, int]) -> str:
-    """A few lines on why a game does not compile. `fallback` is the place to name if the message has none."""
+def explain(error: Exception, step: Callable[..., object]) -> str:
+    """A few lines on why a game does not compile. Its `step` is the place to name if the message has none."""
     text = re.sub(r"\x1b\[\d*m|#[0-9a-f]{10}", "", str(error))
     places = [(str(Path(match[1] or match[3]).resolve()), int(match[2] or match[4])) for match in PLACE.finditer(text)]
     own = (place for place in places if not place[0].startswith(LIBRARY_FOLDERS) and Path(place[0]).is_file())
     linecache.checkcache()
-    file, line = next(own, None) or _first_use(text, *fallback)
+    code = inspect.unwrap(step).__code__
+    file, line = next(own, None) or _first_use(text, code.co_filename, code.co_firstlineno)
     causes = list(CAUSE.finditer(text))
     specific = [match for match in causes if not match[1].startswith("No implementation")]
     cause = text.strip().partition("\n")[0] if not causes else (specific or causes)[-1][1]

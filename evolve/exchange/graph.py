@@ -5,9 +5,9 @@ import math
 from typing import NamedTuple
 
 from evolve.errors import InputError
-from evolve.network.form import UNBOUNDED, Networks, make_scaling
+from evolve.network.form import UNBOUNDED, Networks
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS, UNIT_RANGE, Activation
-from evolve.network.storage import from_json, to_json
+from evolve.network.storage import assemble, from_json, to_json
 
 SCALED = {"sigmoid": 5.0, "tanh": 2.5, "sin": 5.0}
 """The activations in which neat-python multiplies the argument, and by how much."""
@@ -69,8 +69,8 @@ def _order(graph: Graph) -> list[int]:
         raise InputError("This network has a cycle, so it needs a config with feed_forward = False.") from None
 
 
-def to_networks(graph: Graph) -> Networks:
-    """A single network that computes what `graph` does, with no scaling."""
+def to_networks(graph: Graph, checked: bool = True) -> Networks:
+    """A single network that computes what `graph` does, with no scaling. One from a file must be `checked`."""
     order, outputs = _order(graph), range(graph.outputs)
     nodes = {key: graph.nodes.get(key, SILENT) for key in order}
     read = set() if graph.recurrent else {source for node in nodes.values() for source in node.links}
@@ -87,8 +87,12 @@ def to_networks(graph: Graph) -> Networks:
         edges = [(-1 - key if key < 0 else first + places[key], weight) for key, weight in node.links.items()]
         kinds = {"activation": THEIR_ACTIVATIONS[node.activation], "aggregation": node.aggregation}
         rows.append(kinds | {"bias": node.bias, "response": node.response, "edges": edges})
-    scaling = make_scaling([(None, None)] * graph.inputs, [(None, None)] * graph.outputs, None).tolist()
-    return from_json({"inputs": graph.inputs, "scaling": scaling, "nodes": rows})._replace(recurrent=graph.recurrent)
+    data = {
+        "inputs": graph.inputs,
+        "scaling": [(1, 0, -UNBOUNDED, UNBOUNDED)] * (graph.inputs + graph.outputs),
+        "nodes": rows,
+    }
+    return (from_json if checked else assemble)(data)._replace(recurrent=graph.recurrent)
 
 
 def from_networks(network: Networks, recurrent: bool | None = None) -> Graph:

@@ -58,7 +58,7 @@ def to_their_json(network: Networks, metadata: dict[str, Any]) -> str:
     return json.dumps(json.loads(text), indent=1) + "\n"
 
 
-def from_genome(genome: Any, inputs: int, outputs: int, recurrent: bool) -> Networks:
+def from_genome(genome: Any, inputs: int, outputs: int, recurrent: bool, checked: bool = True) -> Networks:
     """A single network from a genome of any version: a live one, or the stand-in that unpickling gives."""
     nodes = {
         int(key): Node(gene.activation, gene.aggregation, float(gene.bias), float(gene.response), {})
@@ -69,4 +69,4 @@ def from_genome(genome: Any, inputs: int, outputs: int, recurrent: bool) -> Netw
             nodes[target].links[int(source)] = float(link.weight)
     genes = [*genome.connections.values(), *genome.nodes.values()]
     after_092 = any(hasattr(gene, "innovation") or hasattr(gene, "time_constant") for gene in genes)
-    return to_networks(evaluated(Graph(inputs, outputs, nodes, recurrent), orphans_run=after_092))
+    return to_networks(evaluated(Graph(inputs, outputs, nodes, recurrent), orphans_run=after_092), checked)

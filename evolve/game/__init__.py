@@ -4,11 +4,12 @@ from evolve.compiled.fastmath import F, clamp, cos, exp, log, sin, tanh, wrap
 from evolve.compiled.formula import copysign, floor, formula, sqrt, where
 from evolve.compiled.jit import routine, rule
 from evolve.compiled.random import below, normal, random, scatter, uniform
+from evolve.compiled.vectors import largest
 from evolve.game import canvas as colours
 from evolve.game.adaptation import Adaptation
 from evolve.game.bodies import HALF, X, Y, bearing, eight_way, gap, slide
 from evolve.game.canvas import Box, Canvas, Colour, Point, Sight, blend, turned
-from evolve.game.contract import Game, Look, Port, Trial, Verdict, choose, largest, one_hot, steer
+from evolve.game.contract import Game, Look, Port, Trial, Verdict, choose, one_hot, steer
 from evolve.game.duel import Duel, Opponent
 from evolve.game.pictures import Picture, pixels
 from evolve.game.rays import MISS, ray_circle, ray_grid, ray_segment

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.compiled.jit import rule, unrolled
+from evolve.compiled.jit import rule
 from evolve.game.adaptation import Adaptation
 from evolve.game.canvas import GREY, Box, Canvas, Colour, Point, Sight
 from evolve.game.duel import Duel, Opponent
@@ -111,16 +111,6 @@ class Game(Generic[S, O]):
     """True if the seed changes nothing, so that one episode tells all."""
     test: Callable[[Trial, O], Verdict] | None = None
     """Decides `solved`, in place of success on every validation seed."""
-
-
-@unrolled
-def largest(outputs: NDArray[Any], count: int) -> int:
-    """The index of the largest of the first `count` outputs. The first wins a tie."""
-    choice, best = np.int32(0), outputs[0]  # 64-bit integers would keep the loop over lanes from vectorising
-    for index in range(1, count):
-        if outputs[index] > best:
-            choice, best = np.int32(index), outputs[index]
-    return choice  # type: ignore[return-value]
 
 
 @rule

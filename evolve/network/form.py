@@ -93,13 +93,13 @@ def join(singles: Sequence[Networks]) -> Networks:
     """One batch from single networks that share their scaling."""
     if len({(single.inputs, single.outputs) for single in singles}) != 1:
         raise DamagedError("Networks that belong together differ in their inputs or outputs.")
-    spans = np.concatenate([single.spans for single in singles], dtype=SPAN)
+    spans = np.array([single.spans.item() for single in singles], SPAN)
     for start, size in (("node", spans["nodes"]), ("edge", spans["edges"])):
         spans[start] = np.cumsum(size) - size
     spans["parameter"] = spans["node"] + spans["edge"]
     return singles[0]._replace(
         spans=spans,
-        nodes=np.concatenate([single.nodes for single in singles], dtype=NODE),
+        nodes=np.frombuffer(bytearray().join(single.nodes.tobytes() for single in singles), NODE),
         sources=np.concatenate([single.sources for single in singles]),
         parameters=np.concatenate([single.parameters for single in singles]),
         recurrent=any(single.recurrent for single in singles),

@@ -44,19 +44,22 @@ def to_json(network: Networks) -> dict[str, Any]:
 
 def from_json(data: Any) -> Networks:
     """The network that `to_json` wrote. Raises pydantic's ValidationError or DamagedError."""
-    stored = StoredNetwork.model_validate(data)
-    edges, rows = [], []
-    for node in stored.nodes:
-        edges += sorted(node.edges)
-        rows.append(
-            (len(edges), node.response, ACTIVATIONS.index(node.activation), AGGREGATIONS.index(node.aggregation))
-        )
-    sources = np.array([source for source, _ in edges], np.int32)
-    parameters = np.array([weight for _, weight in edges] + [node.bias for node in stored.nodes], np.float32)
-    recurrent = bool((sources >= stored.inputs + len(rows)).any())
-    return _checked(
-        np.array(rows, NODE), sources, parameters, np.array(list(stored.scaling), SCALING), stored.inputs, recurrent
-    )
+    network = assemble(StoredNetwork.model_validate(data).model_dump())
+    return _checked(*network[1:])
+
+
+def assemble(data: dict[str, Any]) -> Networks:
+    """Like `from_json` and several times faster, for data that is known to be sound."""
+    edges, rows, inputs = [], [], data["inputs"]
+    for node in data["nodes"]:
+        edges += sorted(node["edges"])
+        kinds = ACTIVATIONS.index(node["activation"]), AGGREGATIONS.index(node["aggregation"])
+        rows.append((len(edges), node["response"], *kinds))
+    sources = [source for source, _ in edges]
+    parameters = np.array([weight for _, weight in edges] + [node["bias"] for node in data["nodes"]], np.float32)
+    spans, recurrent = np.array([(0, 0, 0, len(rows), len(edges))], SPAN), max(sources, default=0) >= inputs + len(rows)
+    arrays = np.array(rows, NODE), np.array(sources, np.int32), parameters, np.array(list(data["scaling"]), SCALING)
+    return Networks(spans, *arrays, inputs, recurrent)
 
 
 def to_bytes(network: Networks) -> bytes:

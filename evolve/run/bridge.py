@@ -91,7 +91,7 @@ class Evaluator:
         if self.generation == 0:
             self.config, self.arena = fitted_setup(self._layers, self._settings, Crew(), outputs=shape.num_outputs)
         networks = join(
-            [from_genome(one, shape.num_inputs, shape.num_outputs, not shape.feed_forward) for one in members]
+            [from_genome(one, shape.num_inputs, shape.num_outputs, not shape.feed_forward, False) for one in members]
         )
         seeds = training_seeds(self._seed, self.generation, self.config.episodes)
         self.scores = self.arena.play(clamped_for(networks, self.arena), seeds)

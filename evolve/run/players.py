@@ -35,6 +35,8 @@ def load(source: str | os.PathLike[str] | None = None) -> Champion:
     if Path(name).is_file():
         return Champion.load(Path(name))
     if name not in (known := {*preset_names(), *installed_games()}):
+        if Path(name).is_dir():
+            Run.find(name)  # it says what the folder lacks
         raise InputError(f"{name!r} is not a run, a champion file or a game. {suggest(name, known)}")
     if not pretrained(name).exists():
         raise InputError(f"{name} ships with no champion. Make one with: evolve train {name}")

@@ -12,14 +12,15 @@ from evolve.compiled.vectors import LANES
 from evolve.engine.arena import Engine, Scores, Seeds, stacked
 from evolve.engine.cpu import CompiledArena
 from evolve.engine.cuda.kernel import SIMULATED, Jobs, Tiles, float_rows, make_kernel
+from evolve.engine.explain import explain
 from evolve.engine.machine import make_block, start_states
-from evolve.errors import EvolveError
+from evolve.errors import EvolveError, InputError
 from evolve.network.form import Networks
 from evolve.network.tile import HEADER, SLOT, tile_size
 
 SHARED_BYTES = 48 * 1024  # what any card gives a block without being asked
 MOST_BYTES, MEMORY_SHARE = 2**31, 0.5
-LAUNCH_SECONDS, FIRST_BUDGET = 0.1, 256
+LAUNCH_SECONDS, LEAST_BUDGET, FIRST_BUDGET = 0.1, 16, 256
 
 
 def upload(array: NDArray[Any]) -> Any:
@@ -43,7 +44,7 @@ class CudaEngine(Engine):
     exact = False
 
     def __init__(self, arena: CompiledArena) -> None:
-        self.arena, self._kernel, self._budget = arena, make_kernel(arena.game, arena.options), FIRST_BUDGET
+        self.arena, self.kernel, self.budget = arena, make_kernel(arena.game, arena.options), FIRST_BUDGET
         free = MOST_BYTES if SIMULATED else cuda.current_context().get_memory_info().free
         self.room = min(MOST_BYTES, int(MEMORY_SHARE * free))
         """The bytes that one chunk may take."""
@@ -51,10 +52,16 @@ class CudaEngine(Engine):
 
     def warm_up(self, networks: Networks) -> None:
         self.arena.warm_up(networks)
-        if not SIMULATED:
-            self._kernel[1, LANES, 0, SHARED_BYTES](*self.arguments(networks.part(0, 1), self._starts([0]))[0], 0, 0)
+        if SIMULATED:
+            return
+        arguments, _ = self.arguments(networks.part(0, 1), self.starts([0]))
+        try:
+            self.kernel.compile(tuple(map(self.kernel.typeof_pyval, (*arguments, 0, 0))))
+        except Exception as error:  # a GPU has less of NumPy than numba gives a CPU
+            cause = explain(error, self.arena.game.step)
+            raise InputError(f"{self.arena.name} compiles for the CPU, but not for this GPU:\n  {cause}") from None
 
-    def _starts(self, seeds: Any) -> NDArray[np.uint64]:
+    def starts(self, seeds: Any) -> NDArray[np.uint64]:
         machine = self.arena.machine()
         records = start_states(machine, make_block(machine), np.asarray(seeds, np.int64))
         return records.view(np.uint64).reshape(len(seeds), -1)
@@ -76,15 +83,16 @@ class CudaEngine(Engine):
             ((0 if shared else floats,), np.float32),
         ], shared
 
+    def tile_bytes(self, networks: Networks, courses: int) -> int:
+        return sum(math.prod(shape) * np.dtype(dtype).itemsize for shape, dtype in self._shapes(networks, courses)[0])
+
     def play(self, networks: Networks, seeds: Seeds) -> Scores:
         if networks.size == 1:
             return self.arena.play(networks, seeds)
         self.arena.check_shape(networks)
-        tile = sum(
-            math.prod(shape) * np.dtype(dtype).itemsize for shape, dtype in self._shapes(networks, len(seeds))[0]
-        )
+        tile = self.tile_bytes(networks, len(seeds))
         own = sum(array.nbytes for array in networks[:4]) / networks.size
-        chunk, starts = int((self.room - tile) / (own + len(seeds) * (tile / LANES + 16))), self._starts(seeds)
+        chunk, starts = int((self.room - tile) / (own + len(seeds) * (tile / LANES + 16))), self.starts(seeds)
         if chunk < 1:
             raise EvolveError("One network's episodes do not fit in the GPU's free memory. Use fewer, or the CPU.")
         parts = (networks.part(begin, begin + chunk) for begin in range(0, networks.size, chunk))
@@ -104,13 +112,13 @@ class CudaEngine(Engine):
 
     def _play_chunk(self, networks: Networks, starts: NDArray[np.uint64]) -> Scores:
         (there, jobs, tiles), shared = self.arguments(networks, starts)
-        kernel, launch = self._kernel[len(tiles.busy), LANES, 0, shared], 0
-        self._budget = min(self._budget, 16 * FIRST_BUDGET)  # the last launches of a chunk had few episodes left
+        kernel, launch = self.kernel[len(tiles.busy), LANES, 0, shared], 0
+        self.budget = min(self.budget, 16 * FIRST_BUDGET)  # the last launches of a chunk had few episodes left
         while True:
             self.arena.crew.check()
             began = time.perf_counter()
-            kernel(there, jobs, tiles, launch, self._budget)
+            kernel(there, jobs, tiles, launch, self.budget)
             if download(jobs.unfinished)[0] <= launch:
                 return Scores(download(jobs.fitness), download(jobs.ticks), download(jobs.success), {})
             growth = min(4, LAUNCH_SECONDS / (time.perf_counter() - began))
-            launch, self._budget = launch + 1, max(16, int(self._budget * growth))
+            launch, self.budget = launch + 1, max(LEAST_BUDGET, int(self.budget * growth))

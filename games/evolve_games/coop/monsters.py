@@ -1,7 +1,5 @@
 """What the monsters do, and what they throw."""
 
-import numpy as np
-
 from evolve.game import Ints, below, routine, rule
 from evolve_games.coop.areas import FIRE_WOLF, FLOOR, GRASS, LOG, LORD, SKELETON
 from evolve_games.coop.world import (
@@ -44,7 +42,7 @@ def _throw(state: Coop, missile: int, x: int, y: int, dx: int, dy: int) -> None:
 def _towards(monster: Ints, player: Ints) -> tuple[int, int]:
     """One step along the longer axis."""
     dx, dy = player[X] - monster[X], player[Y] - monster[Y]
-    return (int(np.sign(dx)), 0) if abs(dx) >= abs(dy) else (0, int(np.sign(dy)))
+    return (min(max(dx, -1), 1), 0) if abs(dx) >= abs(dy) else (0, min(max(dy, -1), 1))
 
 
 @rule

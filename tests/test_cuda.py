@@ -1,0 +1,111 @@
+"""The GPU engine. `on_a_device` runs in numba's simulator, which needs a process of its own, and on a real GPU."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import FIXTURES, ODD, cli, outcome
+from test_engine import SEEDS, WILD, evolved
+
+import evolve
+from evolve.engine.cuda import presence
+from evolve.run.games import installed_games
+from evolve.run.players import arena_for
+
+pytest.importorskip("numba_cuda")
+from numba import cuda
+
+SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
+on_a_device = pytest.mark.skipif(not cuda.is_available(), reason="needs a GPU, or the simulator")
+with_no_device = pytest.mark.skipif(cuda.is_available(), reason="there is a device")
+
+
+def engine_of(arena):
+    from evolve.engine.cuda.engine import CudaEngine
+
+    return CudaEngine(arena)
+
+
+def assert_alike(scores, expected):
+    """A rounding can tip a choice, so the odd episode may go another way."""
+    same = np.isclose(scores.fitness, expected.fitness, rtol=2e-3, atol=1e-4) & (scores.ticks == expected.ticks)
+    assert (same & (scores.success == expected.success)).mean() >= 0.9
+
+
+@on_a_device
+@pytest.mark.parametrize("game", installed_games())
+def test_every_game_plays_as_on_the_cpu(game):
+    arena, networks = evolved(
+        game, 0, algorithm="mutation", network={"hidden": [2]}, options={"max_ticks": 3 if game == "battleship" else 12}
+    )
+    networks = networks.part(0, 2 if SIMULATED else 70)
+    assert_alike(engine_of(arena).play(networks, SEEDS[:2]), arena.play(networks, SEEDS[:2]))
+
+
+@on_a_device
+@pytest.mark.parametrize("breeding", [{"neat": WILD}, {"algorithm": "es", "network.hidden": [3]}])
+def test_chunks_launches_and_global_memory_change_nothing(breeding, monkeypatch):
+    from evolve.engine.cuda import engine
+
+    arena, networks = evolved(ODD, 8, **breeding | {"network.recurrent": True})
+    networks, seeds, gpu = networks.part(20, 34), SEEDS[:3], engine_of(arena)
+    whole = gpu.play(networks, seeds)
+    assert len(np.unique(whole.fitness)) > 5
+    assert_alike(whole, arena.play(networks, seeds))
+    monkeypatch.setattr(engine, "SHARED_BYTES", 0)
+    monkeypatch.setattr(engine, "LAUNCH_SECONDS", 0)
+    monkeypatch.setattr(engine, "LEAST_BUDGET", 3)
+    gpu.room, gpu.budget, chunks = int(1.4 * gpu.tile_bytes(networks, 3)), 3, []
+    monkeypatch.setattr(
+        gpu, "arguments", lambda part, starts, real=gpu.arguments: chunks.append(part) or real(part, starts)
+    )
+    assert np.array_equal(gpu.play(networks, seeds).fitness, whole.fitness)
+    assert len(chunks) > 2
+
+
+@on_a_device
+@pytest.mark.parametrize(
+    ("game", "algorithm"), [("pendulum", "neat"), ("pendulum", "mutation"), ("pendulum", "es"), ("xor", "cma")]
+)
+def test_a_run_repeats_moves_between_devices_and_records_the_cpus_scores(game, algorithm):
+    settings = {"population": 6, "episodes": 2, "options.max_ticks": 8, "network.hidden": [2]}
+    for name in "ab":
+        run = evolve.train(game, name, algorithm=algorithm, seed=1, generations=2, settings=settings, device="cuda")
+    assert outcome("a") == outcome("b")
+    champion = run.champion()
+    replayed = arena_for(champion).play(champion.network, np.array(champion.pedigree.seeds))
+    assert replayed.fitness[0].tolist() == list(champion.pedigree.scores)
+    evolve.resume(run, generations=3)
+    assert evolve.resume(run, generations=4, device="cuda").summary()["generations"] == 4
+
+
+@with_no_device
+def test_the_tests_above_pass_in_the_simulator():
+    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", __file__]
+    done = subprocess.run(command, env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-5000:]
+    assert f"{len(installed_games()) + 6} passed" in done.stdout
+
+
+@with_no_device
+def test_kernels_compile_to_a_gpus_machine_code():
+    command = [sys.executable, FIXTURES / "compile_for_gpu.py", "survive-line"]
+    assert int(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1]) > 10_000
+
+
+@with_no_device
+def test_what_is_missing_is_named_in_one_line_before_a_run_is_made(monkeypatch):
+    (line,) = cli("train", "xor", "--device", "cuda", "--run", "a", status=1).stderr.splitlines()
+    assert "nvidia-smi" in line
+    with pytest.raises(evolve.InputError, match="Only compiled games"):
+        evolve.train("gym:CartPole-v1", "a", device="cuda")
+    monkeypatch.delattr(np, "row_stack")
+    with pytest.raises(evolve.EvolveError, match=r"numpy<2\.5"):
+        evolve.train("xor", "a", device="cuda")
+    monkeypatch.setattr(presence, "find_spec", lambda name: None)
+    with pytest.raises(evolve.EvolveError, match=r"\.\[cuda\]"):
+        evolve.train("xor", "a", device="cuda")
+    assert not Path("a").exists()
