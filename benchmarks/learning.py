@@ -166,12 +166,19 @@ def hardness():
 def parity():
     """Our breeder and neat-python's, with one config, on our engine."""
     heading("task", "breeder", "solved of 30", "mean evaluations (a failure counts in full)", "standard error")
-    for game, inputs, activation in ("xor", 2, "sigmoid"), ("double-pole", 6, "identity"):
+    # Neither side scales anything, so the poles need weights that turn radians into newtons.
+    large = {"weight_init_stdev": 20.0, "weight_mutate_power": 10.0, "weight_min_value": -300.0}
+    large |= {"weight_max_value": 300.0, "compatibility_weight_coefficient": 0.05, "node_add_prob": 0.05}
+    for game, inputs, activation, own in ("xor", 2, "sigmoid", {}), ("double-pole", 6, "identity", large):
         sections = default_sections()
         sections["DefaultGenome"] |= {
             "num_inputs": inputs,
             "initial_connection": "full",
             "activation_options": activation,
+            "conn_delete_prob": 0.1,
+            "node_add_prob": 0.1,
+            "node_delete_prob": 0.03,
+            **own,
         }
         sections["DefaultStagnation"] |= {"species_fitness_func": "max", "max_stagnation": 20, "species_elitism": 2}
         sections["DefaultReproduction"]["elitism"] = 2

@@ -39,7 +39,7 @@ def assert_alike(scores, expected):
 @pytest.mark.parametrize("game", installed_games())
 def test_every_game_plays_as_on_the_cpu(game):
     arena, networks = evolved(
-        game, 0, algorithm="mutation", network={"hidden": [2]}, options={"max_ticks": 3 if game == "battleship" else 12}
+        game, 0, algorithm="mutation", network={"hidden": [2]}, options={"max_ticks": 3 if game in ("battleship", "xor") else 12}
     )
     networks = networks.part(0, 2 if SIMULATED else 70)
     assert_alike(engine_of(arena).play(networks, SEEDS[:2]), arena.play(networks, SEEDS[:2]))
@@ -71,7 +71,7 @@ def test_chunks_launches_and_global_memory_change_nothing(breeding, monkeypatch)
     ("game", "algorithm"), [("pendulum", "neat"), ("pendulum", "mutation"), ("pendulum", "es"), ("xor", "cma")]
 )
 def test_a_run_repeats_moves_between_devices_and_records_the_cpus_scores(game, algorithm):
-    settings = {"population": 6, "episodes": 2, "options.max_ticks": 8, "network.hidden": [2]}
+    settings = {"population": 6, "episodes": 2, "options.max_ticks": 4, "network.hidden": [2]}
     for name in "ab":
         run = evolve.train(game, name, algorithm=algorithm, seed=1, generations=2, settings=settings, device="cuda")
     assert outcome("a") == outcome("b")

@@ -125,8 +125,12 @@ def test_a_hit_pushes_cheese_heals_and_a_person_has_three_lives():
     scene.play((1, 0), interact=1, ticks=6)
     assert scene.mouse[HEALTH] == 13
     scene = Scene()
-    scene.play(ticks=2000)
-    assert (scene.state.done, scene.state.deaths, scene.state.hits_dealt) == (True, 3, 60)
+    scene.play(ticks=400)
+    assert (scene.state.deaths, scene.state.hits_dealt, scene.mouse[HEALTH], scene.enemy[X]) == (1, 20, 20, 450)
+    for over in False, True:
+        scene.mouse[HEALTH] = 0
+        scene.play()
+        assert scene.state.done == over
 
 
 @pytest.mark.parametrize(("distance", "facing", "hurt", "action"), [(501, -1, 0, WANDER), (499, -1, 0, APPROACH), (40, -1, 0, ATTACK), (40, 1, 0, APPROACH), (40, -1, 3, FLEE)])  # fmt: skip

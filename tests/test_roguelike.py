@@ -180,7 +180,7 @@ def test_an_item_heals_and_rays_see_walls_doors_and_enemies():
     seen = dict(zip(rules.INPUTS, scene.console.inputs.tolist(), strict=True))
     assert (seen["wall W"], seen["wall N"], seen["wall E"]) == pytest.approx((1 - 48 / 240, 1 - 216 / 240, 0))
     assert (seen["enemy E"], seen["enemy W"]) == pytest.approx((1 - 68 / 240, 0))
-    scene.state.item[:], scene.player[HEALTH] = scene.player[:3], 40
+    scene.state.potion[:], scene.player[HEALTH] = scene.player[:3], 40
     scene.play(ticks=2)
     assert scene.player[HEALTH] == 65
 
@@ -247,7 +247,7 @@ def test_the_mood_scales_range_and_sets_the_chance_of_an_item():
             scene.state.tick, scene.state.mood, scene.state.column = 0, mood, 0
             scene.state.visited[MIDDLE, 1], scene.player[X] = world.UNSEEN, world.WIDTH - 1
             scene.play((1, 0))
-            found += scene.state.item[HALF] > 0
+            found += scene.state.potion[HALF] > 0
         assert found / 1000 == pytest.approx(chance, abs=0.04)
 
 

@@ -18,22 +18,24 @@ from evolve.search.study import Study, find_folder
 
 CONFIG = """
 game = "pendulum"
-algorithm = "es"
+algorithm = "mutation"
 population = 2
-episodes = 1
+episodes = 4
 validation_episodes = 16
+mutation.power = 1e-6
+options.max_ticks = 150
 
 [sweep]
 seeds = 2
 population = {low = 8, high = 64, log = true}
-es.learning_rate = [1e-6, 0.1]
-"network.hidden" = [[], [8]]
-options.max_ticks = [100]
+mutation.power = [1e-6, 0.4]
+"network.hidden" = [[6], [8]]
+options.max_ticks = [150]
 """
 
 
 def test_a_search_survives_a_kill_prunes_and_ends_with_a_config_and_a_plot():
-    Path("poor.toml").write_text(CONFIG.replace("[sweep]", "[options]\nmax_ticks = 100\n[sweep]"))
+    Path("poor.toml").write_text(CONFIG)
     command, study = ("sweep", "poor.toml", "--run", "s", "--seed", 1, "--trials", 14, "--generations", 150), Study("s")
     searcher = start(*command)
     wait_for(lambda: study.exists() and len(study.plan()["trials"]) > 3)
@@ -48,13 +50,13 @@ def test_a_search_survives_a_kill_prunes_and_ends_with_a_config_and_a_plot():
         for old, new in zip(before, trials, strict=False)
     )
     assert {(trial["state"], len(trial["scores"])) for trial in trials} == {("complete", 2), ("pruned", 1)}
-    assert result["best"]["es.learning_rate"] == 0.1
-    assert result["comparison"]["best"]["low"] > result["comparison"]["defaults"]["median"]
-    assert max(result["importance"], key=result["importance"].get) == "es.learning_rate"
+    assert result["best"]["mutation.power"] == 0.4
+    assert result["comparison"]["best"]["median"] > result["comparison"]["defaults"]["high"]
+    assert max(result["importance"], key=result["importance"].get) == "mutation.power"
     assert Image.open("s/plot.png").width > 1000
     assert "seed" not in tomllib.loads(study.best_file.read_text())
     assert evolve.train("s/best.toml", generations=1).summary()["population"] == result["best"]["population"]
-    assert "clearly better" in cli("status", "s").stdout
+    assert "mutation.power  0.4" in cli("status", "s").stdout
     assert "other work" in cli(*command, "--algorithm", "cma", status=2).stderr
     assert evolve.train("poor.toml", generations=1).summary()["population"] == 2
 

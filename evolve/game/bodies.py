@@ -43,7 +43,7 @@ def eight_way(dx: float, dy: float) -> tuple[float, float]:
 @rule
 def _before_walls(solid: NDArray[Any], cell: float, body: Floats, axis: int, move: float) -> float:
     front, side = body[axis] + copysign(body[HALF], move), body[1 - axis]
-    line = int(floor((front + move) / cell))
+    line = int(floor((front + move - copysign(SKIN, move)) / cell))
     for across in range(int(floor((side - body[HALF] + SKIN) / cell)), int((side + body[HALF] - SKIN) / cell) + 1):
         row, column = (across, line) if axis == X else (line, across)
         if 0 <= row < solid.shape[0] and 0 <= column < solid.shape[1] and solid[np.uint64(row), np.uint64(column)]:

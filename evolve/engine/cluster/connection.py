@@ -16,7 +16,7 @@ from evolve.engine.cluster.errands import make_up, perform
 from evolve.engine.cluster.luggage import Luggage, unpack
 from evolve.errors import EvolveError, InputError, log
 
-POLL_SECONDS, ROLL_CALL_SECONDS, CONNECT_SECONDS = 0.05, 0.5, 10
+POLL_SECONDS, ROLL_CALL_SECONDS, CONNECT_SECONDS, REFUSED_SECONDS = 0.05, 0.5, 10, 20
 QUIET = {"logging.distributed": "error", "distributed.worker.profile.enabled": False}
 
 
@@ -62,7 +62,8 @@ class Cluster:
         self._threads: dict[str, int] = {}
         self._refused: dict[str, str] = {}
         self._errands: dict[futures.Future[Any], tuple[Hashable, bytes]] = {}
-        self._next_roll_call, self._waiting = 0.0, False
+        self._next_roll_call = 0.0
+        self._idle_since: float | None = None
 
     def slots(self) -> int:
         """How many errands can run at once. This waits until there is a worker."""
@@ -119,17 +120,21 @@ class Cluster:
             accepted = self._vet([address for address in present if address not in {*before, *self._refused}])
         self._threads = {address: count for address, count in present.items() if address in {*before, *accepted}}
         self._next_roll_call = time.monotonic() + ROLL_CALL_SECONDS
-        if present and set(present) <= set(self._refused):
-            raise EvolveError(
-                "No worker of the cluster can be used. " + " ".join(map(self._refused.__getitem__, present))
-            )
-        if not self._threads and not self._waiting:
-            log.info("Waiting for a worker to join the cluster.")
-        self._waiting = not self._threads
+        self._endure([self._refused[address] for address in present if address in self._refused])
         if accepted:  # errands are tied to the workers that were known when they were sent
             for future in [future for future in self._errands if future.cancel()]:
                 self._send(*self._errands.pop(future))
         return bool(self._threads)
+
+    def _endure(self, refusals: list[str]) -> None:
+        """With no worker, wait for one. With only refused ones, wait a little."""
+        if self._threads:
+            self._idle_since = None
+        elif self._idle_since is None:
+            self._idle_since = time.monotonic()
+            log.info("Waiting for a worker to join the cluster.")
+        elif refusals and time.monotonic() > self._idle_since + REFUSED_SECONDS:
+            raise EvolveError(f"No worker of the cluster can be used. {' '.join(refusals)}")
 
     def _vet(self, addresses: list[str]) -> list[str]:
         if not addresses:

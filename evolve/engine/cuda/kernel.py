@@ -7,7 +7,7 @@ device, where it is an address, and numba's simulator, where it is a NumPy recor
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import cuda
+from numba import cuda, float32
 
 from evolve.compiled.jit import bound, routine, rule
 from evolve.compiled.pointers import address_of
@@ -89,7 +89,7 @@ def _play(networks: Networks, jobs: Jobs, tiles: Tiles, launch: int, budget: int
     block, lane = cuda.blockIdx.x, cuda.threadIdx.x
     if launch and tiles.busy[block] < launch:
         return
-    shared = cuda.shared.array(0, np.float32)
+    shared = cuda.shared.array(0, float32)
     tile = _tile(networks, tiles, block, tiles.floats[block] if tiles.floats.shape[1] else shared)
     job, (count, courses), words = block * LANES + lane, jobs.fitness.shape, tiles.states[block, lane]
     genome, course = jobs.order[min(job // courses, count - 1)], job % courses

@@ -82,9 +82,7 @@ class EnvArena(Arena):
     def play(self, player: Networks | str, seeds: Seeds, metrics: bool = False) -> Scores:
         networks = None if isinstance(player, str) else player
         shape = networks.size if networks else 1, len(seeds)
-        results = np.array(self.pool.play((networks, seeds.tolist()), math.prod(shape)), np.float64).T.reshape(
-            3, *shape
-        )
+        results = np.array(self.pool.play((networks, seeds.tolist()), math.prod(shape))).T.reshape(3, *shape)
         return Scores(results[0].copy(), results[1].astype(np.int32, order="C"), results[2].astype(bool, order="C"), {})
 
     def replay(self, player: Networks | str, seed: int) -> Replay:

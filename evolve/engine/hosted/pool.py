@@ -138,7 +138,8 @@ class Pool:
 
     def play(self, work: tuple[Any, ...], jobs: int) -> Sequence[Any]:
         """The result of every job, in order. Hosts play them in chunks, which shrink as the end nears."""
-        results, count, taking, taken = [None] * jobs, min(jobs, self._crew.threads.count), threading.Lock(), 0
+        results, taking, taken = [None] * jobs, threading.Lock(), 0
+        count = max(1, min(jobs, self._crew.threads.count))
 
         def take() -> tuple[int, int]:
             nonlocal taken

@@ -68,8 +68,8 @@ def draw_scene(canvas: Canvas, state: Quest, options: RoguelikeOptions) -> None:
     for stair in range(4 if (row, column) == (MIDDLE, SIDE - 1) else 0):
         shade = blend(colours.NIGHT, colours.GREEN, 0.25 * (stair + 1))
         canvas.rect(WIDTH - 64 + 16 * stair, HEIGHT / 2 - 1.5 * world.CELL, 14, 3 * world.CELL, shade)
-    if state.item[HALF]:
-        x, y = state.item[:2].tolist()
+    if state.potion[HALF]:
+        x, y = state.potion[:2].tolist()
         canvas.circle((x, y), 16 + 2 * math.sin(state.tick / 5), blend(colours.NIGHT, colours.GREEN, 0.6))
         canvas.rect(x - 9, y - 3, 18, 6, colours.WHITE)
         canvas.rect(x - 3, y - 9, 6, 18, colours.WHITE)

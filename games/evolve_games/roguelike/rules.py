@@ -53,8 +53,8 @@ def _enter(state: Quest, options: RoguelikeOptions) -> None:
             enemy[HALF], enemy[HEALTH] = enemies.ENEMY_HALF, state.healths[group, member]
     if state.visited[at] == world.UNSEEN:
         state.visited[at] = world.HOLDS_ITEM if random(state) < director.ITEM_CHANCES[state.mood] else world.SEEN
-    state.item[X], state.item[Y] = posts[0, X], posts[0, Y]
-    state.item[HALF] = ITEM_HALF * (state.visited[at] == world.HOLDS_ITEM)
+    state.potion[X], state.potion[Y] = posts[0, X], posts[0, Y]
+    state.potion[HALF] = ITEM_HALF * (state.visited[at] == world.HOLDS_ITEM)
 
 
 @routine
@@ -99,7 +99,7 @@ def observe(state: Quest, options: RoguelikeOptions, inputs: Floats) -> None:
     (dx, dy), near = bearing(player, state.bodies[index]), max(F(1) - distance / F(SIGHT), F(0))
     inputs[TO_ENEMY], inputs[TO_ENEMY + 1] = dx * near, dy * near
     inputs[TO_ENEMY + 2], inputs[TO_ENEMY + 3] = dx * F(distance <= REACH), dy * F(distance <= REACH)
-    inputs[TO_ITEM], inputs[TO_ITEM + 1] = bearing(player, state.item) if state.item[HALF] else (F(0), F(0))
+    inputs[TO_ITEM], inputs[TO_ITEM + 1] = bearing(player, state.potion) if state.potion[HALF] else (F(0), F(0))
     inputs[PLACE] = player[X] / F(WIDTH / 2) - F(1)
     inputs[PLACE + 1] = min(max(player[Y] / F(HEIGHT / 2) - F(1) + F(2 * (state.row - MIDDLE)), F(-1)), F(1))
     inputs[BODY], inputs[BODY + 1] = player[HEALTH] / F(director.FULL_HEALTH), state.swing <= 1
@@ -126,9 +126,9 @@ def _move(state: Quest, options: RoguelikeOptions, dx: float, dy: float) -> None
         dx, dy = eight_way(dx, dy)
         room = options.rooms[state.layout[at], world.doors(state, state.row, state.column)]
         slide(room, F(CELL), state.bodies, 0, dx * F(SPEED), dy * F(SPEED))
-    if state.item[HALF] and gap(player, state.item) == 0:
+    if state.potion[HALF] and gap(player, state.potion) == 0:
         player[HEALTH] = min(player[HEALTH] + ITEM_HEALTH, director.FULL_HEALTH)
-        state.item[HALF], state.visited[at] = 0, world.SEEN
+        state.potion[HALF], state.visited[at] = 0, world.SEEN
     side = cross(player, WIDTH, HEIGHT, CELL)
     if side == EAST and state.column == SIDE - 1:
         state.levels += 1

@@ -74,7 +74,7 @@ class Quest(Episode):
     modifiers: Annotated[Floats, array(np.float32, MODIFIERS)]
     bodies: Annotated[Floats, array(np.float32, 1 + LARGEST_GROUP, BODY_COLUMNS)]
     """The player, and the enemies in this room."""
-    item: Annotated[Floats, array(np.float32, HALF + 1)]
+    potion: Annotated[Floats, array(np.float32, HALF + 1)]
     healths: Annotated[Floats, array(np.float32, GROUPS, LARGEST_GROUP)]
     """Each enemy's share of its full health."""
     layout: Annotated[NDArray[np.int8], _map()]
