@@ -1,8 +1,13 @@
-"""What the benchmarks share: throwaway runs, and tables."""
+"""What the benchmarks share: throwaway runs, the peers, and tables."""
 
 import contextlib
+import json
+import os
 import platform
+import subprocess
+import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import llvmlite.binding
@@ -21,6 +26,16 @@ def trained(target, **choices):
 def summary(target, **choices):
     with trained(target, **choices) as run:
         return run.summary()
+
+
+@cache
+def peer(name, *arguments):
+    command = [sys.executable, Path(__file__).with_name("peers.py"), name, json.dumps(arguments)]
+    return json.loads(
+        subprocess.run(
+            command, stdout=subprocess.PIPE, check=True, env=os.environ | {"TQDM_DISABLE": "1"}
+        ).stdout.splitlines()[-1]
+    )
 
 
 def machine():

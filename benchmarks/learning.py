@@ -16,8 +16,10 @@ import evolve
 from evolve.exchange.ini_keys import default_sections, ini_text
 from evolve.exchange.live import load_config
 from evolve.network.dense import dense
+from evolve.run.evaluation import play_unseen
 from evolve.run.players import open_game
 from evolve.seeds import evaluation_seeds
+from evolve.wording import amount
 
 GIVE_UP = 300_000  # evaluations
 
@@ -139,6 +141,49 @@ def coop():
             row(preset, f"seed {end['seed']}", result["success_rate"], f"{end['seconds']:.1f}")
 
 
+def interval(result):
+    return f"{result['mean']:.3g} ({result['low']:.3g} to {result['high']:.3g})"
+
+
+def mouse():
+    heading("enemies", "fitness against the four mice of training (95% interval)", "against `circler`", "ticks/s")
+
+    def report(name, source, player=None, rate=""):
+        choices = {"player": player, "episodes": 1000, "seed": arguments.first_seed}
+        mice = {}, {"options.mice": "circler"}
+        row(name, *(interval(evolve.evaluate(source, settings=each, **choices)) for each in mice), rate)
+
+    for baseline in open_game("mouse").baselines:
+        report(f"`{baseline}`", "mouse", baseline)
+    for seed in seeds(2):
+        with trained("mouse", seed=seed) as run:
+            report(f"seed {seed}", run, rate=amount(run.summary()["steps_per_second"]))
+
+
+def roguelike():
+    """Also the Director's effect: the same players and worlds, with it and without."""
+    heading("player", "finishes level 1", "levels (95% interval)", "with no Director", "ticks/s")
+
+    def report(name, source, player=None, rate=""):
+        cells = []
+        for director in True, False:
+            arena = open_game("roguelike", {"options.director": director})
+            levels = play_unseen(arena, player or source.champion().network, 1000, arguments.first_seed).metrics[
+                "levels"
+            ]
+            margin = 1.96 * levels.std() / len(levels) ** 0.5
+            cells += [f"{(levels > 0).mean():.1%}"] * director
+            cells.append(
+                interval({"mean": levels.mean(), "low": levels.mean() - margin, "high": levels.mean() + margin})
+            )
+        row(name, *cells, rate)
+
+    for baseline in "run", "rush":
+        report(f"`{baseline}`", None, baseline)
+    with trained("roguelike", seed=arguments.first_seed) as run:
+        report(f"seed {arguments.first_seed}", run, rate=amount(run.summary()["steps_per_second"]))
+
+
 def hardness():
     heading("preset", "player", "courses finished")
     random = np.random.default_rng(arguments.first_seed)
@@ -214,5 +259,5 @@ parser.add_argument("--first-seed", type=int, default=1_000_000)
 parser.add_argument("--minutes", type=lambda text: [*map(float, text.split(","))], default=[2], help="for battleship")
 parser.add_argument("parts", nargs="*")
 arguments = parser.parse_args()
-parts = literature, control, survive, thesis, arcade, lander, battleship, coop, hardness, parity
+parts = literature, control, survive, thesis, arcade, lander, battleship, coop, mouse, roguelike, hardness, parity
 chosen({part.__name__: part for part in parts}, arguments.parts)

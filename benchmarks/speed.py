@@ -4,17 +4,12 @@ Ours are real runs: packing, playing, breeding, validating and saving all count,
 The peers need the `peers` dependency group, and `gym` needs the `box2d` extra.
 """
 
-import json
-import os
 import statistics
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from pathlib import Path
 
-from common import chosen, heading, row, summary, trained
+from common import chosen, heading, peer, row, summary, trained
 
 from evolve.compiled.threads import Threads, available_cores
 from evolve.engine.arena import Crew
@@ -27,13 +22,6 @@ from evolve.wording import amount
 
 REPEATS = 3
 LANDER = "gym:LunarLander-v3"
-QUIET = os.environ | {"TQDM_DISABLE": "1"}
-
-
-@cache
-def peer(name, *arguments):
-    command = [sys.executable, Path(__file__).with_name("peers.py"), name, json.dumps(arguments)]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, env=QUIET).stdout.splitlines()[-1])
 
 
 def ours(game, algorithm, population, episodes, generations, **settings):

@@ -96,6 +96,11 @@ def create_sweep(
     return _found(target, run, planned)
 
 
+def _require_search() -> None:
+    for module in "optuna", "sklearn":
+        require_extra(module, "sweep", "A search")
+
+
 def _seconds(time: str | float | None) -> float | None:
     stop = validate(Stop, {"time": time}, problems := list[str]())
     refuse(problems)
@@ -112,7 +117,7 @@ def _plan_search(
     trials: int | None,
     total: float | None,
 ) -> tuple[Plan, Furnish]:
-    require_extra("optuna", "sweep", "A search")
+    _require_search()
     generations = choices.pop("generations", None)
     setup, networks = prepare(target, hardware, **choices)
     if total is None and not (trials and (run_time or generations)):
@@ -187,7 +192,7 @@ def _search(
     game: str | None = None,
     **others: Any,
 ) -> None:
-    require_extra("optuna", "sweep", "A search")
+    _require_search()
     from evolve.search.tuning import Search
 
     if any(others.values()):

@@ -2,7 +2,6 @@
 
 import statistics
 import time
-import warnings
 from collections import deque
 from typing import Any
 
@@ -148,18 +147,15 @@ class Search:
         return {side: spread([known[tickets[side, index]] for index in range(FINAL_SEEDS)]) for side in sides}
 
     def _importance(self) -> dict[str, float]:
-        """Each setting's share in telling good trials from the rest (PED-ANOVA), by the seed that all of them ran."""
-        study = optuna.create_study(direction="maximize")
-        scored = [trial for trial in self.trials if trial["scores"]]
-        study.add_trials([self._frozen(trial, TrialState.COMPLETE, trial["scores"][:1]) for trial in scored])
-        if len(scored) < 4:
+        """Each setting's share of the variance in rank (fANOVA), on the one seed that every trial ran."""
+        scored, study = [trial for trial in self.trials if trial["scores"]], optuna.create_study()
+        firsts = sorted(trial["scores"][0] for trial in scored)
+        if len(set(firsts)) < 4:
             return {}
-        with warnings.catch_warnings(action="ignore"):
-            evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
-            return {
-                key: float(share)
-                for key, share in optuna.importance.get_param_importances(study, evaluator=evaluator).items()
-            }
+        for trial in scored:
+            study.add_trial(self._frozen(trial, TrialState.COMPLETE, [firsts.index(trial["scores"][0])]))
+        evaluator = optuna.importance.FanovaImportanceEvaluator(n_trees=24, seed=0)
+        return dict(optuna.importance.get_param_importances(study, evaluator=evaluator))
 
 
 def _means(scores: list[float]) -> list[float]:

@@ -30,7 +30,7 @@ class PlayScreen:
     def __init__(self, arena: CompiledArena, partner: Networks | Rivals | None) -> None:
         self.arena, self.partner, self.closed = arena, partner, False
         self.scores: list[float] = []
-        self._held: set[str] = set()
+        self.held: set[str] = set()
         self._new_match()
 
     def _new_match(self) -> None:
@@ -42,12 +42,12 @@ class PlayScreen:
 
     def handle(self, event: pygame.event.Event) -> None:
         if event.type == pygame.KEYUP:
-            self._held.discard(pygame.key.name(event.key))
+            self.held.discard(pygame.key.name(event.key))
         elif event.type == pygame.WINDOWFOCUSLOST:
-            self._held, self.waiting = set(), True
+            self.held, self.waiting = set(), True
         elif event.type == pygame.KEYDOWN:
             name = pygame.key.name(event.key)
-            self._held.add(name)
+            self.held.add(name)
             self._tapped.add(name)  # a tap between two ticks still counts
             self.waiting = name == "p" and not self.waiting
             if name == "r" or (name == "return" and self.match.state.done):
@@ -58,7 +58,7 @@ class PlayScreen:
         if not self.waiting and not match.state.done:
             ticks, self._due = divmod(self._due + seconds * match.replay.pace(), 1)
             for _ in range(int(ticks)):
-                match.tick(self._held | self._tapped)
+                match.tick(self.held | self._tapped)
                 self._tapped = set()
             if match.state.done:
                 self.scores.append(match.result)

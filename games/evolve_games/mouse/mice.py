@@ -45,7 +45,7 @@ def script(state: Fight, options: MouseOptions) -> None:
     else:
         if mouse[HELD] <= 0:
             mouse[ACTION], mouse[HELD] = _choose_deed(state, options, distance), REACTION_TICKS
-        mouse[HELD] -= 1
+        mouse[HELD], wish[INTERACTING] = mouse[HELD] - 1, 0
         move, wish[ATTACKING] = divmod(int(mouse[ACTION]), 2)
         dx, dy = bearing(mouse, state.bodies[enemy])
         ahead, aside = F(move == CHARGE) - F(move == RETREAT), F(move == CIRCLE) * F(1 - 2 * (state.kills & 1))

@@ -35,7 +35,7 @@ ENEMY_RAYS, TO_ENEMY, TO_ITEM, PLACE, BODY = RAYS, 2 * RAYS, 2 * RAYS + 4, 2 * R
 INPUTS = [
     *(f"{thing} {way}" for thing in ("wall", "enemy") for way in COMPASS),
     *("nearest x", "nearest y", "in reach x", "in reach y", "item x", "item y"),
-    *("across the room", "off the road", "health", "can attack"),
+    *("room x", "off the road", "health", "can attack"),
 ]
 
 

@@ -1,0 +1,101 @@
+"""Whether the enemies of `play mouse` learn the habits of whoever plays. Usage: adaptation.py [MINUTES]
+
+Two scripted players press keys in the real screen, in real time. They are programs that share no code with the game's
+own mice. The enemies that are in play half way through the last minute then meet both again, on many more games.
+"""
+
+import os
+import random
+import sys
+import tempfile
+import time
+
+import numpy as np
+import pygame
+from common import heading, machine, row
+from evolve_games.mouse import mice, world
+from evolve_games.topdown import WASD, nearest
+from evolve_viewer import playing
+
+from evolve.game import bearing, eight_way
+from evolve.play.match import RivalMatch
+
+FRAME, MINUTE, TRIAL_MINUTES, REACTION_TICKS = 1 / 60, 1800, 40, 3
+
+
+def charger(distance, tick):
+    """Runs straight in, swinging. The result is its speed towards the enemy and to the side, and whether it attacks."""
+    return 1, 0, distance < 120
+
+
+def dancer(distance, tick):
+    """Keeps its distance, and darts in for a blow once a second."""
+    return (1, 0, True) if tick % 30 < 6 else (-1, 0.5, False) if distance < 150 else (0, 0, False)
+
+
+class Hands:
+    def __init__(self, habit):
+        self.habit, self.keys, self.chance = habit, set(), random.Random(0)
+
+    def press(self, state):
+        if state.tick % REACTION_TICKS == 0:
+            (enemy, distance), mouse = nearest(state.bodies), state.bodies[0]
+            if enemy:
+                (dx, dy), (ahead, aside, attacks) = (
+                    bearing(mouse, state.bodies[enemy]),
+                    self.habit(distance, state.tick),
+                )
+                way, self.keys = (ahead * dx - aside * dy, ahead * dy + aside * dx), {"space"} if attacks else set()
+            else:
+                side = world.ONWARD[state.room]
+                way, self.keys = (
+                    np.add(mice.door_at(side), np.multiply(mice.STEPS[side], 100)) - mouse[:2],
+                    {"left shift"},
+                )
+            dx, dy = eight_way(*way) if self.chance.random() > 0.15 else self.chance.choices([-1, 0, 1], k=2)
+            self.keys |= {key for key, held in zip(WASD, (dx > 0, dy > 0, dx < 0, dy < 0), strict=True) if held}
+        return self.keys
+
+
+def session(habit, minutes):
+    """Play in real time. Return the enemies of the last minute, their lessons, and each frame's seconds of work."""
+    screen, hands, frames = playing.make_screen("mouse", None, {}, afresh=True), Hands(habit), []
+    surface, began = pygame.Surface((1200, 760)), time.perf_counter()
+    while (now := time.perf_counter()) < began + 60 * minutes - 30:
+        if screen.match.state.done:
+            screen.handle(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_RETURN))
+        screen.waiting, screen.held = False, hands.press(screen.match.state)
+        screen.update(FRAME)
+        screen.draw(surface)
+        frames.append(time.perf_counter() - now)
+        time.sleep(max(0, began + len(frames) * FRAME - time.perf_counter()))
+    screen.partner.close()
+    return screen.partner.network, screen.partner.lessons, np.array(frames[10:]) * 1000
+
+
+def trial(habit, network):
+    """The enemies' fitness in each of many minutes, with learning off."""
+    screen, hands, rewards = playing.make_screen("mouse", None, {}, adapt=False), Hands(habit), []
+    screen.partner.network = network or screen.partner.network
+    while len(rewards) < TRIAL_MINUTES * MINUTE:
+        match = RivalMatch(screen.arena, screen.partner)
+        while not match.state.done and match.state.tick < MINUTE:
+            match.tick(hands.press(match.state))
+            rewards.append(float(match.state.reward))
+    scores = np.reshape(rewards[: TRIAL_MINUTES * MINUTE], (TRIAL_MINUTES, MINUTE)).sum(axis=1)
+    return f"{scores.mean():.0f} ± {2 * scores.std(ddof=1) / TRIAL_MINUTES**0.5:.0f}"
+
+
+with tempfile.TemporaryDirectory() as os.environ["EVOLVE_DATA"]:
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    pygame.display.init()
+    print(machine(), "\n")
+    heading("player", "better enemies swapped in", "frame, ms: median", "slowest 0.1%", "slowest")
+    enemies, habits = {"frozen": None}, (charger, dancer)
+    for habit in habits:
+        enemies[f"learned from {habit.__name__}"], lessons, frames = session(habit, float((sys.argv[1:] or [5])[0]))
+        row(habit.__name__, lessons, *(f"{ms:.1f}" for ms in np.percentile(frames, [50, 99.9, 100])))
+    print()
+    heading("enemies", *(f"fitness a minute against {habit.__name__}" for habit in habits))
+    for name, network in enemies.items():
+        row(name, *(trial(habit, network) for habit in habits))
