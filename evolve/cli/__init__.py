@@ -41,6 +41,15 @@ def _exit_on_signal(number: int, frame: object) -> NoReturn:
     raise SystemExit(128 + number)
 
 
+def _dispatch(words: list[str]) -> None:
+    """Scripts poll `status`, and typer would double its time just to build the converters for two arguments."""
+    command, *rest = [word for word in words if word != "--json"] or [""]
+    if command == "status" and len(rest) <= 1 and not any(word.startswith("-") for word in rest):
+        training.status(next(iter(rest), None), "--json" in words)
+    else:
+        app(prog_name="evolve")
+
+
 def main() -> None:
     """Run a command. The exit status is 0 when done, 2 for bad input, 1 for other failures, and 128 + a signal."""
     gc.set_threshold(100_000)  # importing numba makes so many objects that collecting slows start-up and exit
@@ -51,7 +60,7 @@ def main() -> None:
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it
         signal.signal(signal.SIGHUP, _exit_on_signal)
     try:
-        app(prog_name="evolve")
+        _dispatch(sys.argv[1:])
     except EvolveError as error:
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

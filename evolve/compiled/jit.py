@@ -8,7 +8,7 @@ import hashlib
 import os
 import platform
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
@@ -17,6 +17,8 @@ import llvmlite.binding
 import numba
 import numpy as np
 import platformdirs
+from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
@@ -52,7 +54,7 @@ class Kernel(Generic[P, R]):
     @cached_property
     def compiled(self) -> Callable[P, R]:
         """numba's own entry point, for a caller that counts microseconds."""
-        jit = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **FLAGS)
+        jit = numba.njit(nogil=True, no_cfunc_wrapper=True, **FLAGS)
         return cast(Callable[P, R], _cached(jit, self.__wrapped__, {}))
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -71,7 +73,10 @@ def bound(template: Callable[..., Any], **bindings: object) -> Any:
 
 def native(template: Callable[..., Any], signature: Any, **bindings: object) -> Any:
     """Compile `bound(template, **bindings)` to a C function."""
-    return _cached(numba.cfunc(signature, cache=True, **FLAGS), template, bindings)
+    jit = partial(CFunc, sig=(signature.args, signature.return_type), locals={}, options=FLAGS)
+    function = _cached(jit, template, bindings)
+    function.compile()
+    return function
 
 
 def environment() -> dict[str, str]:
@@ -88,6 +93,14 @@ def cache_folder() -> Path:
     return Path(root) / f"numba-{numba.__version__}-{hashlib.sha256(sources).hexdigest()[:12]}"
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba imports all its means to compile before it loads anything, which takes a second. Our code needs none."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _cached(jit: Callable[..., Any], template: Any, bindings: dict[str, object]) -> Any:
     """Apply `jit` to a copy of `template` that is named after its fingerprint, since numba files code by name."""
     function = bound(template, **bindings)
@@ -96,6 +109,8 @@ def _cached(jit: Callable[..., Any], template: Any, bindings: dict[str, object])
     with global_compiler_lock:
         default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
         try:
-            return jit(function)
+            compiled = jit(function)
+            compiled._cache = _Cache(function)
         finally:
             numba.config.CACHE_DIR = default
+    return compiled

@@ -21,7 +21,6 @@ from numba.extending import (
     models,
     register_model,
 )
-from numba.np.arrayobj import populate_array
 
 from evolve.compiled.fingerprint import fingerprint
 from evolve.compiled.pointers import compiled_as
@@ -104,6 +103,8 @@ def _set_apart(builder: Any, access: Any, view: ViewType, name: str) -> None:
 
 
 def _array(context: Any, builder: Any, kind: Any, data: Any, shape: Any, strides: Any) -> Any:
+    from numba.np.arrayobj import populate_array  # slow to import, and code from the cache does not need it
+
     array = context.make_array(kind)(context, builder)
     size = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
     populate_array(array, data, shape, [cgutils.intp_t(stride) for stride in strides], size, meminfo=None)

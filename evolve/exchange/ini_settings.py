@@ -41,10 +41,10 @@ SAME |= {
 }
 HABITS = {
     "max_hidden": MAX_NODES, "link_tries": 1, "new_link_scale": 1.0, "delay": "all", "spread": 1.0, "species": 0,
-    "output_activation": "same", "map_outputs": False, "crossover": 1.0, "keep_disabled": 0.75, "min_parents": 2,
+    "output_activation": "same", "map_outputs": False, "crossover": 1.0, "keep_disabled": 0.0, "min_parents": 2,
     "sharing": "fitness", "parsimony": 0.0,
 }  # fmt: skip
-"""What neat-python does whatever its config says."""
+"""What neat-python does whatever its config says. `keep_disabled` is as in 0.92: the 0.75 of 2.0 slows learning."""
 STARTS = {
     "unconnected": "unconnected", "fs_neat": "one-input", "fs_neat_nohidden": "one-input",
     "fs_neat_hidden": "one-input-all", "full": "layered", "full_nodirect": "layered", "full_direct": "full",
