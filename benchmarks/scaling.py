@@ -117,6 +117,14 @@ def serial_share(algorithm, population, generations):
     return 1 - sum(inside) / seconds
 
 
+@numba.njit(fastmath={"contract"}, error_model="numpy", inline="always")
+def swing(angle, spin, torque, sine):
+    f = np.float32
+    cost = angle * angle + f(0.1) * spin * spin + f(0.001) * torque * torque
+    spin = clamp(spin + (f(15) * sine + f(3) * torque) * f(0.05), -8, 8)
+    return wrap(angle + spin * f(0.05)), spin, cost
+
+
 @numba.njit(fastmath={"contract"}, error_model="numpy")
 def scalar_pendulum(first, second, ticks):
     """The loop that one would write by hand for one episode, with the same fast math."""
@@ -125,25 +133,44 @@ def scalar_pendulum(first, second, ticks):
         x, y, z, torque = cos(angle), sin(angle), spin * f(0.125), second[-1]
         for node in range(len(first)):
             torque += second[node] * tanh(first[node, 0] * x + first[node, 1] * y + first[node, 2] * z + first[node, 3])
-        torque = f(2) * tanh(torque)
-        total -= angle * angle + f(0.1) * spin * spin + f(0.001) * torque * torque
-        spin = clamp(spin + (f(15) * y + f(3) * torque) * f(0.05), -8, 8)
-        angle = wrap(angle + spin * f(0.05))
+        angle, spin, cost = swing(angle, spin, f(2) * tanh(torque), y)
+        total -= cost
+    return total
+
+
+@numba.njit(fastmath={"contract"}, error_model="numpy")
+def scalar_any_network(ends, sources, parameters, ticks):
+    """A plain loop that, like the engine, learns the network's shape at run time."""
+    angle, spin, total, f = np.float32(1), np.float32(0), 0.0, np.float32
+    values = np.zeros(3 + len(ends), np.float32)
+    for _ in range(ticks):
+        values[0], values[1], values[2], edge = cos(angle), sin(angle), spin * f(0.125), 0
+        for node in range(len(ends)):
+            weighted = parameters[len(sources) + node]
+            while edge < ends[node]:
+                weighted, edge = weighted + parameters[edge] * values[sources[edge]], edge + 1
+            values[3 + node] = tanh(weighted)
+        angle, spin, cost = swing(angle, spin, f(2) * values[-1], values[1])
+        total -= cost
     return total
 
 
 def survivor():
     ticks, random = 2_000_000, np.random.default_rng(0)
     arena = open_game("pendulum", {"options.max_ticks": ticks}, Crew(Threads(1)))
-    heading("hidden units", "one episode in the engine, steps/s", "a scalar loop")
+    heading("hidden units", "one episode in the engine, steps/s", "a scalar loop for any network", "one for this shape")
     for hidden in 2, 16:
         template = dense(3, [hidden], arena.scaling((-1, 1)), ("tanh", "tanh"), False)
         network = template.with_parameters(random.standard_normal((1, len(template.parameters)), np.float32))
         weights = random.standard_normal((hidden, 4), np.float32), random.standard_normal(hidden + 1, np.float32)
+        edges = network.nodes["end"].copy(), network.sources, network.parameters
         arena.warm_up(network)
         scalar_pendulum(*weights, 1)
+        scalar_any_network(*edges, 1)
         marks = [time.perf_counter()]
         arena.play(network, np.zeros(1, np.int64))
+        marks.append(time.perf_counter())
+        scalar_any_network(*edges, ticks)
         marks.append(time.perf_counter())
         scalar_pendulum(*weights, ticks)
         row(hidden, *(amount(ticks / seconds) for seconds in np.diff([*marks, time.perf_counter()])))

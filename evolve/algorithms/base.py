@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -116,6 +117,10 @@ class Algorithm(ABC):
 
     def species(self) -> Records:
         """A SPECIES row for each species in the current generation."""
+        return self._one_species
+
+    @cached_property
+    def _one_species(self) -> Records:
         return np.array([(1, 0, 0, self.problem.population, np.nan, np.nan)], SPECIES)
 
     def membership(self) -> NDArray[np.int64]:

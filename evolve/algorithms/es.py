@@ -94,8 +94,10 @@ class Es(FixedTopology):
 
     def _breed(self, fitness: Fitness) -> None:
         settings = self.settings
-        ranks = np.searchsorted(np.sort(fitness), fitness)
-        if not ranks.any():  # on a plateau any order will do: it makes the centre wander until it finds a slope
+        ranks = np.sort(fitness).searchsorted(fitness)
+        if not np.count_nonzero(
+            ranks
+        ):  # on a plateau any order will do: it makes the centre wander until it finds a slope
             ranks = np.arange(len(fitness))
         rate = settings.learning_rate / (1 + (self.generation / settings.half_life if settings.half_life else 0))
         _climb(self.rows, ranks, self.adam, self.generation, rate, settings.weight_decay)

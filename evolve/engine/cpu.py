@@ -18,10 +18,10 @@ from evolve.engine.replay import CompiledReplay
 from evolve.game import Game, Options, Port, Verdict
 from evolve.game.state import options_record, state_dtype
 from evolve.network.form import NODE, SPAN, Networks
-from evolve.network.tile import Tile, make_tile
+from evolve.network.tile import Tile, make_tile, tile_size
 
 SLICE_SECONDS = 0.02  # how long a kernel call should last, so that a stop is prompt
-WORTH_A_THREAD = 250e-6  # seconds of work that repay waking one more worker
+WORTH_A_THREAD = 100e-6  # seconds of work that repay waking one more worker
 
 
 class Worker:
@@ -33,8 +33,10 @@ class Worker:
         self.budget = 4 * LANES
         self.seconds = 0.0
 
-    def work(self, machine: Machine, networks: Networks, jobs: Jobs, width: int, crew: Crew) -> None:
-        self.tile = make_tile(networks, machine.seats, self.tile)
+    def work(
+        self, machine: Machine, networks: Networks, size: tuple[int, int], jobs: Jobs, width: int, crew: Crew
+    ) -> None:
+        self.tile = make_tile(networks, machine.seats, self.tile, size)
         self.lanes.progress[0] = (width, 0, 0, 0, NO_JOB)
         self.seconds, finished = 0.0, False
         while not finished:
@@ -99,8 +101,8 @@ class CompiledArena(Arena):
             success=np.empty(shape, np.bool_),
             finals=np.zeros(episodes * machine.state_size if metrics and self.game.metrics else 0, np.uint8),
         )
-        width = min(LANES, math.ceil(episodes / count))
-        self.crew.threads.each(lambda i: self._workers[i].work(machine, networks, jobs, width, self.crew), count)
+        width, size = min(LANES, math.ceil(episodes / count)), tile_size(networks, LANES)
+        self.crew.threads.each(lambda i: self._workers[i].work(machine, networks, size, jobs, width, self.crew), count)
         self._seconds[shape] = sum(worker.seconds for worker in self._workers[:count])
         if not metrics:
             return Scores(jobs.fitness, jobs.ticks, jobs.success, {})

@@ -11,6 +11,7 @@ and each node's edges are sorted by source, which fixes the order of its sum.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,11 @@ class Networks(NamedTuple):
     def outputs(self) -> int:
         return len(self.scaling) - self.inputs
 
+    @property
+    def uniform(self) -> bool:
+        """Whether all share one topology."""
+        return bool(self.spans[0].item()[3:] == (len(self.nodes), len(self.sources)))
+
     def single(self, index: int) -> "Networks":
         """A copy of one network, which owns its arrays."""
         node, edge, parameter, nodes, edges = self.spans[index].item()
@@ -74,19 +80,25 @@ class Networks(NamedTuple):
 
     def by_size(self) -> NDArray[np.int64]:
         """The networks' indices, from the most nodes to the fewest, so that alike ones share a tile."""
-        return np.argsort(-self.spans["nodes"].astype(np.int16), kind="stable")
+        return (
+            np.arange(self.size) if self.uniform else np.argsort(-self.spans["nodes"].astype(np.int16), kind="stable")
+        )
 
     def with_parameters(self, parameters: NDArray[np.float32]) -> "Networks":
         """The topology of this single network, once for each row of `parameters`."""
-        count, width = parameters.shape
-        spans = np.zeros(count, SPAN)
-        spans["nodes"], spans["edges"] = len(self.nodes), len(self.sources)
-        spans["parameter"] = np.arange(0, count * width, width)
-        return self._replace(spans=spans, parameters=parameters.reshape(-1))
+        spans = _uniform_spans(len(parameters), len(self.nodes), len(self.sources))
+        return Networks(spans, self.nodes, self.sources, parameters.reshape(-1), *self[4:])
 
     def same_as(self, other: "Networks") -> bool:
         """Whether two single networks compute the same thing in the same way."""
         return all(np.array_equal(mine, theirs) for mine, theirs in zip(self[3:0:-1], other[3:0:-1], strict=True))
+
+
+@lru_cache(maxsize=4)
+def _uniform_spans(count: int, nodes: int, edges: int) -> Records:
+    spans = np.zeros(count, SPAN)
+    spans["nodes"], spans["edges"], spans["parameter"] = nodes, edges, np.arange(count) * (nodes + edges)
+    return spans
 
 
 def join(singles: Sequence[Networks]) -> Networks:

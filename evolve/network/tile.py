@@ -57,16 +57,17 @@ def aligned(count: int, dtype: type) -> NDArray[np.generic]:
 
 def tile_size(networks: Networks, members: int) -> tuple[int, int]:
     """The slots and the rows of weights that hold any `members` of `networks`."""
+    if networks.uniform:
+        return len(networks.nodes), len(networks.sources)
     nodes, edges = int(networks.spans["nodes"].max()), int(networks.spans["edges"].max())
-    one_topology = len(networks.sources) == edges
-    return nodes, edges if one_topology else min(members * edges, nodes * (networks.inputs + 2 * nodes))
+    return nodes, min(members * edges, nodes * (networks.inputs + 2 * nodes))
 
 
-def make_tile(networks: Networks, seats: int = 1, old: Tile | None = None) -> Tile:
+def make_tile(networks: Networks, seats: int = 1, old: Tile | None = None, size: tuple[int, int] | None = None) -> Tile:
     """A tile with room for any LANES of `networks`. It is `old` if that one is large enough."""
-    tile, (slots, rows) = old, tile_size(networks, LANES)
+    tile, (slots, rows) = old, size or tile_size(networks, LANES)
     if tile is None or len(tile.slots) < slots or len(tile.sources) < rows:
-        slots += 4 * (len(networks.sources) != rows)  # room for topologies to grow
+        slots += 0 if networks.uniform else 4  # room for topologies to grow
         tile = allocate(networks.scaling, networks.inputs, slots, math.ceil(1.25 * rows), seats)
     tile.header[0] = (len(tile.slots), 0, networks.inputs, networks.recurrent)
     return tile if tile.scaling is networks.scaling else tile._replace(scaling=networks.scaling)
@@ -106,7 +107,10 @@ def pack(tile: Tile, networks: Networks, genomes: NDArray[np.int64], count: int)
     begin = 0
     for lane in range(1, count + 1):
         if lane == count or genomes[lane] != genomes[begin]:
-            place(tile, networks, genomes[begin], begin, lane)
+            if lane == begin + 1:  # the same call, but its loops over lanes compile away
+                place(tile, networks, genomes[begin], begin, begin + 1)
+            else:
+                place(tile, networks, genomes[begin], begin, lane)
             begin = lane
 
 
@@ -159,18 +163,23 @@ def _number_rows(tile: Tile) -> None:
 def place(tile: Tile, networks: Networks, genome: int, begin: int, end: int) -> bool:
     """Write a network into the empty lanes `begin` to `end`. False if the union lacks one of its nodes or edges."""
     span = networks.spans[genome]
-    shift, edge = len(tile.slots) - span.nodes, 0
+    nodes, edges, edge = networks.nodes[span.node : span.node + span.nodes], int(span.edges), 0
+    parameters, shift = networks.parameters[span.parameter :], len(tile.slots) - len(nodes)
     if shift < tile.header[0].first:
         return False
-    for index in range(span.nodes):
-        node, slot = networks.nodes[span.node + index], shift + index
+    if len(networks.sources) == edges == tile.header[0].rows:  # there is one topology, so the union is that
+        for edge in range(edges):
+            _fill(tile.weights, edge, begin, end, parameters[edge] + np.float32(0))
+        edge = edges
+    for index in range(len(nodes)):
+        node, slot = nodes[index], shift + index
         while edge < node.end:
-            row = tile.row_of[slot, _value_row(networks.sources[span.edge + edge], networks.inputs, span.nodes, shift)]
+            row = tile.row_of[slot, _value_row(networks.sources[span.edge + edge], networks.inputs, len(nodes), shift)]
             if row < 0:
                 return False
-            _fill(tile.weights, row, begin, end, networks.parameters[span.parameter + edge] + np.float32(0))
+            _fill(tile.weights, row, begin, end, parameters[edge] + np.float32(0))
             edge += 1
-        _fill(tile.traits, slot * TRAITS + BIAS, begin, end, networks.parameters[span.parameter + span.edges + index])
+        _fill(tile.traits, slot * TRAITS + BIAS, begin, end, parameters[edges + index])
         _fill(tile.traits, slot * TRAITS + RESPONSE, begin, end, node.response)
         _fill(tile.traits, slot * TRAITS + ACTIVATION, begin, end, np.float32(node.activation))
         _fill(tile.traits, slot * TRAITS + AGGREGATION, begin, end, np.float32(node.aggregation))
