@@ -102,7 +102,7 @@ def test_a_compiled_game_an_edited_module_and_a_sweep_then_a_lost_scheduler(dask
         for cluster in (dask.address, None)
     ]
     spread, alone = ([trial["scores"] for trial in sweep.plan()["trials"]] for sweep in sweeps)
-    assert sum(spread, []) == pytest.approx(sum(alone, []), rel=1e-5)
+    assert spread == [pytest.approx(scores, rel=1e-5) for scores in alone]
 
     trainer = start(
         "train",

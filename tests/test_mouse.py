@@ -97,7 +97,10 @@ def test_the_wait_is_at_least_one_tick():
     assert scene.enemy[WAIT] == 1
 
 
-@pytest.mark.parametrize(("distance", "aside", "facing", "hits"), [(49, 0, 1, True), (51, 0, 1, False), (20, 74, 1, True), (20, 76, 1, False), (20, 0, -1, False)])  # fmt: skip
+@pytest.mark.parametrize(
+    ("distance", "aside", "facing", "hits"),
+    [(49, 0, 1, True), (51, 0, 1, False), (20, 74, 1, True), (20, 76, 1, False), (20, 0, -1, False)],
+)
 def test_an_attack_is_a_box_of_50_ahead(distance, aside, facing, hits):
     scene = Scene(distance)
     scene.mouse[FACE_X], scene.enemy[Y] = facing, 500 + aside
@@ -133,7 +136,10 @@ def test_a_hit_pushes_cheese_heals_and_a_person_has_three_lives():
         assert scene.state.done == over
 
 
-@pytest.mark.parametrize(("distance", "facing", "hurt", "action"), [(501, -1, 0, WANDER), (499, -1, 0, APPROACH), (40, -1, 0, ATTACK), (40, 1, 0, APPROACH), (40, -1, 3, FLEE)])  # fmt: skip
+@pytest.mark.parametrize(
+    ("distance", "facing", "hurt", "action"),
+    [(501, -1, 0, WANDER), (499, -1, 0, APPROACH), (40, -1, 0, ATTACK), (40, 1, 0, APPROACH), (40, -1, 3, FLEE)],
+)
 def test_the_rules_baseline(distance, facing, hurt, action):
     scene, outputs = Scene(distance), np.zeros(4)
     scene.state.seat, scene.enemy[FACE_X], scene.enemy[HURT] = 1, facing, hurt

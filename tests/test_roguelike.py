@@ -128,9 +128,16 @@ class Scene:
 
 @pytest.mark.parametrize(
     ("health", "distance", "stance", "moved"),
-    [(0.6, 199, enemies.ATTACK, -5.5), (0.6, 201, enemies.IDLE, 0), (0.5, 299, enemies.FOLLOW, -5.5),
-     (0.25, 98, enemies.FOLLOW, 2), (0.4, 301, enemies.IDLE, 0), (0.2, 299, enemies.FLEE, 5.5), (0.2, 301, enemies.IDLE, 0)],
-)  # fmt: skip
+    [
+        (0.6, 199, enemies.ATTACK, -5.5),
+        (0.6, 201, enemies.IDLE, 0),
+        (0.5, 299, enemies.FOLLOW, -5.5),
+        (0.25, 98, enemies.FOLLOW, 2),
+        (0.4, 301, enemies.IDLE, 0),
+        (0.2, 299, enemies.FLEE, 5.5),
+        (0.2, 301, enemies.IDLE, 0),
+    ],
+)
 def test_an_enemys_stance(health, distance, stance, moved):
     scene = Scene(distance, health)
     scene.play()
@@ -227,8 +234,16 @@ def test_a_mood_is_drawn_every_15_seconds_unless_the_director_is_off(directed):
 
 @pytest.mark.parametrize(
     ("health", "mood", "seconds", "factor"),
-    [(100, 2, 0, 1), (62.5, 2, 0, 2 / 3), (25, 2, 0, 1), (10, 2, 0, 1.32), (100, 0, 0, 0.8), (100, 5, 0, 2), (100, 2, 150, 1.25)],
-)  # fmt: skip
+    [
+        (100, 2, 0, 1),
+        (62.5, 2, 0, 2 / 3),
+        (25, 2, 0, 1),
+        (10, 2, 0, 1.32),
+        (100, 0, 0, 0.8),
+        (100, 5, 0, 2),
+        (100, 2, 150, 1.25),
+    ],
+)
 def test_the_speed_curve(health, mood, seconds, factor):
     scene = Scene(100, director=True)
     scene.player[HEALTH], scene.state.mood, scene.state.clock = health, mood, 30 * seconds

@@ -48,7 +48,7 @@ class Traced:
         return _comparison("==")(self, other)
 
     def __neg__(self) -> "Traced":
-        return -0.0 - self  # type: ignore[no-any-return]  # the GPU's compiler has no fneg
+        return -0.0 - self  # the GPU's compiler has no fneg
 
     def __abs__(self) -> "Traced":
         return self.call("fabs", self)

@@ -93,7 +93,7 @@ class CommonConfig(Settings):
     snapshot_seconds: float = Field(15.0, ge=0, le=86400)
     """The longest time between snapshots. It never changes a result."""
     assets: tuple[str, ...] | None = None
-    """Glob patterns, from a game file's folder, for what `--cluster` must send besides the files that its code names."""
+    """Glob patterns, from a game file's folder, for what `--cluster` must send besides what its code names."""
     options: Table = Field(default_factory=dict)
     """The game's own settings."""
     network: NetworkSettings = NetworkSettings()

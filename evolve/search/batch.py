@@ -40,10 +40,10 @@ def plan_batch(
     if "seed" in grid:
         raise InputError("A grid sets the seeds itself. Choose how many with --repeat, and the first with --seed.")
     cells = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    settings, flags = choices.get("settings") or {}, {"algorithm": None} if "algorithm" in grid else {}
-    ready = [
-        prepare(target, hardware, **choices | flags | {"settings": merge(merge({}, settings), cell)}) for cell in cells
-    ]
+    settings = merge({}, choices.pop("settings", None) or {})
+    if "algorithm" in grid:
+        choices.pop("algorithm", None)
+    ready = [prepare(target, hardware, settings=merge(settings, cell), **choices) for cell in cells]
     if not all(setup.config.stop.model_dump(exclude_defaults=True) for setup, _ in ready):
         raise InputError("With no stop rule, the first run would never end. Give --time or --generations.")
     numbers, groups = [(ready[0][0].config.seed + step + 2**63) % 2**64 - 2**63 for step in range(seeds)], []

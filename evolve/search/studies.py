@@ -43,7 +43,7 @@ def repeat(
 def sweep(target: Place, run: Place | None = None, *, progress: Progress | None = None, **choices: Any) -> Study:
     """Search for settings, or with `grid={key: values}` run them all. Called again on the same folder, it goes on.
 
-    `trials` and `time`, a total, are the limits. `repeat` is the number of seeds. The rest are the arguments of `train`.
+    `trials` and `time`, a total, are the limits. `repeat` is the number of seeds. The rest are as for `train`.
     """
     hardware = take_hardware(choices)
     return resume_study(create_sweep(target, run, hardware, **choices), progress=progress, **hardware._asdict())
@@ -131,7 +131,7 @@ def _plan_search(
     refuse(problems)
     check_space(base, space)
     plan = {"kind": "search", "game": base["game"], "base": base, "space": space, "seeds": seeds, "budget": budget}
-    progress = {"most_trials": trials, "total": total, "seconds": 0.0, "trials": []}
+    progress: Plan = {"most_trials": trials, "total": total, "seconds": 0.0, "trials": []}
     return plan | progress, lambda study: write_start(Run(study), networks)
 
 

@@ -1,4 +1,4 @@
-"""The folder of a repeat, a grid or a search. Like a run's, it can be read at any time, and it imports nothing heavy."""
+"""The folder of a repeat, a grid or a search. Like a run's, it can be read at any time, and quickly."""
 
 import json
 import os
@@ -42,11 +42,12 @@ class Study(Folder):
 
     def recorded_summary(self) -> dict[str, Any]:
         plan = self.plan()
-        summary = {key: plan.get(key) for key in ("kind", "game", "state", "stop_reason", "started")}
+        summary: Plan = {key: plan.get(key) for key in ("kind", "game", "state", "stop_reason", "started")}
+        summary |= plan.get("result", {})
         if plan["kind"] == "search":
-            return summary | {"trials": len(plan["trials"]), "seconds": plan["seconds"]} | plan.get("result", {})
+            return summary | {"trials": len(plan["trials"]), "seconds": plan["seconds"]}
         runs = [run.summary() | ({} if run.history_file.exists() else {"state": "waiting"}) for run in self.members()]
-        return summary | {"runs": runs} | plan.get("result", {})
+        return summary | {"runs": runs}
 
 
 def find_folder(path: str | os.PathLike[str] | None) -> Run | Study:

@@ -105,7 +105,7 @@ class Search:
         return None
 
     def run(self) -> None:
-        """Try settings until a limit is near, then write the best and compare it with those that the search began with."""
+        """Try settings until a limit is near, then write the best and compare it with the first ones."""
         while True:
             hopeless = len(self.trials) >= MOST_FAULTS and not any(trial["scores"] for trial in self.trials)
             while not hopeless and self.desk.busy < self.desk.slots() and self._begin():

@@ -26,7 +26,7 @@ def draw_search(figure: Figure, study: Study) -> None:
         raise InputError(f"{study.path} has not finished a trial yet.")
     result = plan.get("result", {})
     keys = list(result.get("importance") or plan["space"])[:SHOWN_SETTINGS]
-    upper, lower = figure.subfigures(2, 1, height_ratios=[3, 2])
+    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=[3, 2]).flat
     history, importance, comparison = upper.subplots(1, 3, width_ratios=[4, 2, 2])
     figure.suptitle(f"A search on {Path(plan['game']).name}: {len(plan['trials'])} trials", size=14, weight="bold")
     _draw_trials(history, trials, [trial["number"] for trial in trials])
@@ -59,7 +59,7 @@ def _draw_trials(axes: Axes, trials: list[dict[str, Any]], places: list[Any]) ->
             (x, statistics.mean(one["scores"])) for x, one in zip(places, trials, strict=True) if one["state"] == state
         ]
         if points:
-            axes.scatter(*zip(*points, strict=True), s=18, color=ink(colour), label=state)
+            axes.scatter([x for x, _ in points], [y for _, y in points], s=18, color=ink(colour), label=state)
 
 
 def _draw_setting(axes: Axes, trials: list[dict[str, Any]], key: str, values: Any) -> None:

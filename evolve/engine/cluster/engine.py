@@ -29,7 +29,7 @@ _thread = threading.local()
 def _play(run: str, opener: Opener, networks: Networks, seeds: Seeds) -> tuple[Scores, float]:
     """In a worker: some scores, and how long they took. Each thread keeps the games of its latest runs open."""
     arenas: dict[str, Arena] = vars(_thread)
-    arena = arenas[run] = arenas.pop(run, None) or opener()
+    arena = arenas[run] = arenas.pop(run) if run in arenas else opener()
     if len(arenas) > KEPT_ARENAS:
         arenas.pop(next(iter(arenas))).close()
     began = time.perf_counter()

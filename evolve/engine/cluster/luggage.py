@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -48,10 +49,8 @@ def _matches(root: Path, pattern: str) -> Iterator[Path]:
     parts = Path(pattern).parts
     if not parts or Path(pattern).anchor or ".." in parts or "\0" in pattern:
         return
-    for found in (
-        *glob.glob(pattern, root_dir=root, recursive=True),
-        *glob.glob(f"{pattern}/**", root_dir=root, recursive=True),
-    ):  # noqa: PTH207
+    search = partial(glob.glob, root_dir=root, recursive=True)  # unlike Path.glob, it takes any text as a pattern
+    for found in *search(pattern), *search(f"{pattern}/**"):
         hidden = any(part.startswith(".") or part in ("__pycache__", "checkpoints") for part in Path(found).parts)
         if not hidden and (path := root / found).is_file() and path.resolve().is_relative_to(root):
             yield path

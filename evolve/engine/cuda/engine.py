@@ -105,10 +105,11 @@ class CudaEngine(Engine):
         if self._kept is None or self._kept[0] != (blocks, parts):
             self._kept = None  # so that the old and the new are not both held
             self._kept = (blocks, parts), Tiles(*(allocate((blocks, *part), dtype) for part, dtype in parts))
+        there = networks._replace(**{name: upload(getattr(networks, name)) for name in networks._fields[:5]})
         inputs = map(upload, (networks.by_size(), starts, self.arena.machine().options))
         results = (allocate(shape, dtype) for dtype in (np.float64, np.int32, np.bool_))
         jobs = Jobs(*inputs, *results, upload(np.zeros(1, np.int64)))  # type: ignore[call-arg]
-        return (Networks(*map(upload, networks[:5]), *networks[5:]), jobs, self._kept[1]), shared  # type: ignore[call-arg]
+        return (there, jobs, self._kept[1]), shared
 
     def _play_chunk(self, networks: Networks, starts: NDArray[np.uint64]) -> Scores:
         (there, jobs, tiles), shared = self.arguments(networks, starts)

@@ -14,7 +14,7 @@ from evolve.compiled.pointers import address_of
 from evolve.compiled.vectors import LANES
 from evolve.compiled.views import Layout, as_rows, viewer
 from evolve.engine.machine import FINISH, OBSERVE, STEP, interpreted, layouts, ticking_rules
-from evolve.game import Episode, Game, Options
+from evolve.game import Episode, F, Game, Options
 from evolve.game.state import state_dtype
 from evolve.network.form import Networks
 from evolve.network.forward import forward_lanes
@@ -85,7 +85,7 @@ def _tile(networks: Networks, tiles: Tiles, block: int, floats: Rows) -> Tile:
 
 
 def _play(networks: Networks, jobs: Jobs, tiles: Tiles, launch: int, budget: int) -> None:
-    """Answer up to `budget` queries in each episode. Launches count from 0, and shared memory is filled anew in each."""
+    """Answer up to `budget` queries in each episode. Launches count from 0, and each fills shared memory anew."""
     block, lane = cuda.blockIdx.x, cuda.threadIdx.x
     if launch and tiles.busy[block] < launch:
         return
@@ -111,7 +111,7 @@ def _play(networks: Networks, jobs: Jobs, tiles: Tiles, launch: int, budget: int
         do(OBSERVE, words, jobs.options, tile.ports, lane, networks.inputs)
         if networks.recurrent:
             recall(tile, lane, state.seat)
-        forward_lanes(tile, lane, np.float32(0))
+        forward_lanes(tile, lane, F(0))
         if networks.recurrent:
             remember(tile, lane, state.seat)
         if do(STEP, words, jobs.options, tile.ports, lane, networks.inputs):

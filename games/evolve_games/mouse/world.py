@@ -20,11 +20,21 @@ TRAITS = np.array(
     [(20, 10, 10, 35, 100), (20, 6, 15, 5, 100), (10, 11, 10, 18, 100), (13, 11, 13, 13, 150)], np.float32
 )
 
-ENEMIES = ((MIMIC, 0, 450, 400), (SPIDER, 1, 800, 400), (LIZARD, 2, 750, 550), (SPIDER, 3, 400, 420), (SPIDER, 3, 620, 620))  # fmt: skip
+ENEMIES = (
+    (MIMIC, 0, 450, 400),
+    (SPIDER, 1, 800, 400),
+    (LIZARD, 2, 750, 550),
+    (SPIDER, 3, 400, 420),
+    (SPIDER, 3, 620, 620),
+)
 """Each one's kind, room and post. The rooms make a ring, clockwise from the top left."""
 ONWARD, BACK = (EAST, SOUTH, WEST, NORTH), (SOUTH, WEST, NORTH, EAST)
-ROCKS = (((3, 3), (17, 3), (4, 13), (16, 12)), ((6, 3), (18, 2), (18, 13), (3, 14)),
-         ((3, 3), (18, 4), (7, 13), (18, 14)), ((3, 2), (16, 3), (3, 13), (17, 13)))  # fmt: skip
+ROCKS = (
+    ((3, 3), (17, 3), (4, 13), (16, 12)),
+    ((6, 3), (18, 2), (18, 13), (3, 14)),
+    ((3, 3), (18, 4), (7, 13), (18, 14)),
+    ((3, 2), (16, 3), (3, 13), (17, 13)),
+)
 """The top left cell of each boulder, which is 2 x 2."""
 
 # The columns of a body. STRIKE counts down while its attack is shown, and HURT after a hit on it.

@@ -34,7 +34,7 @@ def eastward(room: NDArray[np.uint8]) -> NDArray[np.float64]:
     return onward
 
 
-def posts(room: NDArray[np.uint8], count: int) -> NDArray[np.float64]:
+def posts(room: NDArray[np.uint8], count: int) -> NDArray[np.floating]:
     """[post, x and y]: the open cells nearest to the middle, with a cell between them. An item lies on the first."""
     cells = np.argwhere(room[1::2, 1::2] == 0)[:, ::-1] * 2 + 1.5
     return cells[np.argsort(np.hypot(*(cells - np.array(room.shape[::-1]) / 2).T), kind="stable")[:count]]
