@@ -43,7 +43,7 @@ def test_every_game_plays_as_on_the_cpu(game):
         0,
         algorithm="mutation",
         network={"hidden": [2]},
-        options={"max_ticks": 3 if game in ("battleship", "xor") else 12},
+        options={"max_ticks": 4 if game in ("battleship", "xor") else 12},
     )
     networks = networks.part(0, 2 if SIMULATED else 70)
     assert_alike(engine_of(arena).play(networks, SEEDS[:2]), arena.play(networks, SEEDS[:2]))

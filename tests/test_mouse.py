@@ -150,7 +150,7 @@ def test_the_rules_baseline(distance, facing, hurt, action):
 @pytest.mark.parametrize("mice", [habits.MICE[:4], ["circler"]])
 def test_rules_score_above_zero_hiding_does_not_and_the_champion_is_far_ahead(mice):
     scored = {
-        player: evolve.evaluate("mouse", player=player, episodes=60, settings={"options.mice": mice})
+        player: evolve.evaluate("mouse", player=player, episodes=600, settings={"options.mice": mice})
         for player in ("rules", "hide", None)
     }
     assert scored["hide"]["high"] <= 0 < scored["rules"]["low"]

@@ -16,7 +16,7 @@ from evolve.run.config import Config
 from evolve.run.files import PARTIAL, write_text, writing
 from evolve.run.folder import HOME, Run
 from evolve.run.games import SCRIPT, find_game
-from evolve.run.hardware import Hardware
+from evolve.run.hardware import OWN_CORES, Hardware
 from evolve.run.setup import Setup, fitted_setup, note_idle, target_layers
 from evolve.run.snapshot import pack_networks, write_archive
 
@@ -25,7 +25,7 @@ Place = str | os.PathLike[str]
 
 def prepare(
     target: Place,
-    hardware: Hardware,
+    hardware: Hardware = OWN_CORES,
     *,
     algorithm: str | None = None,
     seed: int | None = None,
@@ -74,11 +74,11 @@ def prepare(
     return setup, networks
 
 
-def create(target: Place, run: Place | None = None, hardware: Hardware | None = None, **choices: Any) -> Run:
+def create(target: Place, run: Place | None = None, hardware: Hardware = OWN_CORES, **choices: Any) -> Run:
     """Check every setting and make the run's folder, but train nothing. `choices` are those of `train`."""
     if run is not None:
         refuse_used(Run(run))
-    setup, networks = prepare(target, hardware or Hardware(), **choices)
+    setup, networks = prepare(target, hardware, **choices)
     with writing(Path(run or HOME)):
         return establish(Run(run if run is not None else new_folder(target)), setup.config, networks)
 

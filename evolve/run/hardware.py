@@ -84,6 +84,9 @@ class Hardware(NamedTuple):
         yield
 
 
+OWN_CORES = Hardware()
+
+
 def require_extra(module: str, extra: str, purpose: str) -> None:
     if find_spec(module) is None:
         raise EvolveError(f'{purpose} needs the {extra} extra. In Evolve\'s checkout, run: pip install ".[{extra}]"')

@@ -1,6 +1,6 @@
 """The mouse's side: what a scripted one wishes to do, and the record of what a person does."""
 
-from evolve.game import HALF, F, Floats, X, Y, bearing, below, eight_way, random, routine, rule
+from evolve.game import HALF, F, X, Y, bearing, below, eight_way, random, routine, rule, sqrt
 from evolve_games.mouse import habits
 from evolve_games.mouse.habits import BANDS, CHARGE, CIRCLE, RETREAT, STAND
 from evolve_games.mouse.world import ACTION, FACE_X, FACE_Y, HEIGHT, HELD, ONWARD, WIDTH, Fight, MouseOptions
@@ -16,7 +16,7 @@ def door_at(side: int) -> tuple[float, float]:
 
 
 @rule
-def _situation(state: Fight, distance: float) -> int:
+def situation(state: Fight, distance: float) -> int:
     band = 0
     for limit in BANDS:
         band += distance > limit
@@ -25,7 +25,7 @@ def _situation(state: Fight, distance: float) -> int:
 
 @rule
 def _choose_deed(state: Fight, options: MouseOptions, distance: float) -> int:
-    chances, drawn, deed = options.chances[state.habit, _situation(state, distance)], random(state), 0
+    chances, drawn, deed = options.chances[state.habit, situation(state, distance)], random(state), 0
     while deed < habits.DEEDS - 1 and drawn >= chances[deed]:
         deed += 1
     return deed
@@ -62,11 +62,11 @@ def sidestep(state: Fight) -> None:
 
 
 @rule
-def record(state: Fight, wish: Floats) -> None:
-    """Count what a person does on this tick as the deed that is most like it."""
+def record(state: Fight, before: int, dx: float, dy: float) -> None:
+    """Count a person's move, in shares of full speed, as the deed that is most like it in the situation `before`."""
     enemy, distance = nearest(state.bodies)
     if enemy:
-        (dx, dy), (to_x, to_y) = eight_way(wish[X], wish[Y]), bearing(state.bodies[0], state.bodies[enemy])
-        ahead = dx * to_x + dy * to_y
-        move = STAND if not (dx or dy) else CHARGE if ahead > 0.6 else RETREAT if ahead < -0.6 else CIRCLE
-        state.deeds[_situation(state, distance), 2 * move + (wish[ATTACKING] > 0)] += 1
+        blocked = distance == 0 and (state.wish[X] != 0 or state.wish[Y] != 0)  # by the enemy itself
+        ahead, moved = state.closing[enemy], sqrt(dx * dx + dy * dy)
+        move = CHARGE if blocked or ahead > 0.6 * moved else RETREAT if ahead < -0.6 * moved else CIRCLE
+        state.deeds[before, 2 * (move if moved or blocked else STAND) + (state.wish[ATTACKING] > 0)] += 1

@@ -78,7 +78,6 @@ def answer(state: Fight, options: Options, outputs: Floats) -> None:
     if state.seat == 0:
         for index in range(len(state.wish)):
             state.wish[index] = outputs[index]
-        mice.record(state, state.wish)
     elif me[HALF] and me[HELD] <= 0:
         action = largest(outputs, ACTIONS)
         me[ACTION], me[HELD] = action, HELD_TICKS[action]
@@ -136,12 +135,14 @@ def _mouse_acts(state: Fight, options: Options) -> int:
     mouse, wish = state.bodies[0], state.wish
     if state.habit != PERSON:
         mice.script(state, options)
-    x, y = mouse[X], mouse[Y]
+    x, y, situation = mouse[X], mouse[Y], mice.situation(state, nearest(state.bodies)[1])
     _walk(state, options, 0, wish[X], wish[Y])
     dx, dy = (mouse[X] - x) / TRAITS[world.MOUSE, world.SPEED], (mouse[Y] - y) / TRAITS[world.MOUSE, world.SPEED]
     for index in range(1, world.SLOTS):
         to_x, to_y = bearing(mouse, state.bodies[index])
         state.closing[index] = dx * to_x + dy * to_y
+    if state.habit == PERSON:
+        mice.record(state, situation, dx, dy)
     if wish[INTERACTING] > 0:
         _interact(state, mouse)
     if state.habit != PERSON and (wish[X] or wish[Y]) and not (dx or dy) and nearest(state.bodies)[1] > REACH:
