@@ -1,7 +1,7 @@
-"""Whether the enemies of `play mouse` learn the habits of whoever plays. Usage: adaptation.py [MINUTES]
+"""Whether the enemies of `play mouse` learn the habits of whoever plays. Usage: adaptation.py [charger|turtle|dancer]...
 
-Two scripted players press keys in the real screen, in real time. They are programs that share no code with the game's
-own mice. The enemies that are in play half way through the last minute then meet both again, on many more games.
+Scripted players press keys in the real screen, in real time. They are programs that share no code with the game's
+own mice. The enemies that are in play half way through the last minute then meet each again, on many more games.
 """
 
 import os
@@ -20,7 +20,7 @@ from evolve_viewer import playing
 from evolve.game import bearing, eight_way
 from evolve.play.match import RivalMatch
 
-FRAME, MINUTE, TRIAL_MINUTES, REACTION_TICKS = 1 / 60, 1800, 40, 3
+FRAME, MINUTE, MINUTES, TRIAL_MINUTES, REACTION_TICKS = 1 / 60, 1800, 5, 60, 3
 
 
 def charger(distance, tick):
@@ -31,6 +31,11 @@ def charger(distance, tick):
 def dancer(distance, tick):
     """Keeps its distance, and darts in for a blow once a second."""
     return (1, 0, True) if tick % 30 < 6 else (-1, 0.5, False) if distance < 150 else (0, 0, False)
+
+
+def turtle(distance, tick):
+    """Waits for the enemy to come, and then turns to it and swings."""
+    return int(distance < 100 and tick % 15 < 3), 0, distance < 200
 
 
 class Hands:
@@ -57,11 +62,11 @@ class Hands:
         return self.keys
 
 
-def session(habit, minutes):
+def session(habit):
     """Play in real time. Return the enemies of the last minute, their lessons, and each frame's seconds of work."""
     screen, hands, frames = playing.make_screen("mouse", None, {}, afresh=True), Hands(habit), []
     surface, began = pygame.Surface((1200, 760)), time.perf_counter()
-    while (now := time.perf_counter()) < began + 60 * minutes - 30:
+    while (now := time.perf_counter()) < began + 60 * MINUTES - 30:
         if screen.match.state.done:
             screen.handle(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_RETURN))
         screen.waiting, screen.held = False, hands.press(screen.match.state)
@@ -74,12 +79,12 @@ def session(habit, minutes):
 
 
 def trial(habit, network):
-    """The enemies' fitness in each of many minutes, with learning off."""
+    """The enemies' fitness in each minute of many games of up to five, with learning off."""
     screen, hands, rewards = playing.make_screen("mouse", None, {}, adapt=False), Hands(habit), []
     screen.partner.network = network or screen.partner.network
     while len(rewards) < TRIAL_MINUTES * MINUTE:
         match = RivalMatch(screen.arena, screen.partner)
-        while not match.state.done and match.state.tick < MINUTE:
+        while not match.state.done and match.state.tick < MINUTES * MINUTE:
             match.tick(hands.press(match.state))
             rewards.append(float(match.state.reward))
     scores = np.reshape(rewards[: TRIAL_MINUTES * MINUTE], (TRIAL_MINUTES, MINUTE)).sum(axis=1)
@@ -91,9 +96,9 @@ with tempfile.TemporaryDirectory() as os.environ["EVOLVE_DATA"]:
     pygame.display.init()
     print(machine(), "\n")
     heading("player", "better enemies swapped in", "frame, ms: median", "slowest 0.1%", "slowest")
-    enemies, habits = {"frozen": None}, (charger, dancer)
+    enemies, habits = {"frozen": None}, [globals()[name] for name in sys.argv[1:] or ("charger", "turtle")]
     for habit in habits:
-        enemies[f"learned from {habit.__name__}"], lessons, frames = session(habit, float((sys.argv[1:] or [5])[0]))
+        enemies[f"learned from {habit.__name__}"], lessons, frames = session(habit)
         row(habit.__name__, lessons, *(f"{ms:.1f}" for ms in np.percentile(frames, [50, 99.9, 100])))
     print()
     heading("enemies", *(f"fitness a minute against {habit.__name__}" for habit in habits))

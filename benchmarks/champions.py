@@ -12,7 +12,7 @@ from evolve.run.players import open_game
 from evolve.run.presets import preset_names, pretrained
 from evolve.wording import amount, duration, figure
 
-SEED, EPISODES = 1, 1000
+SEED, EPISODES = 1_000_000, 1000  # no preset was tuned on this seed
 
 
 def scored(name, player=None):

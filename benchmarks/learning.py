@@ -19,7 +19,6 @@ from evolve.network.dense import dense
 from evolve.run.evaluation import play_unseen
 from evolve.run.players import open_game
 from evolve.seeds import evaluation_seeds
-from evolve.wording import amount
 
 GIVE_UP = 300_000  # evaluations
 
@@ -141,47 +140,33 @@ def coop():
             row(preset, f"seed {end['seed']}", result["success_rate"], f"{end['seconds']:.1f}")
 
 
-def interval(result):
-    return f"{result['mean']:.3g} ({result['low']:.3g} to {result['high']:.3g})"
+def interval(mean, margin):
+    return f"{mean:.3g} ({mean - margin:.3g} to {mean + margin:.3g})"
 
 
 def mouse():
-    heading("enemies", "fitness against the four mice of training (95% interval)", "against `circler`", "ticks/s")
-
-    def report(name, source, player=None, rate=""):
-        choices = {"player": player, "episodes": 1000, "seed": arguments.first_seed}
-        mice = {}, {"options.mice": "circler"}
-        row(name, *(interval(evolve.evaluate(source, settings=each, **choices)) for each in mice), rate)
-
-    for baseline in open_game("mouse").baselines:
-        report(f"`{baseline}`", "mouse", baseline)
-    for seed in seeds(2):
-        with trained("mouse", seed=seed) as run:
-            report(f"seed {seed}", run, rate=amount(run.summary()["steps_per_second"]))
+    """The pretrained champion, against the mice of training and against one that it has never met."""
+    heading("enemies", "fitness against the four mice of training (95% interval)", "against `circler`")
+    for player in *open_game("mouse").baselines, None:
+        choices = {"player": player, "episodes": 2000, "seed": arguments.first_seed}
+        results = (evolve.evaluate("mouse", settings=mice, **choices) for mice in ({}, {"options.mice": "circler"}))
+        row(
+            f"`{player}`" if player else "champion",
+            *(interval(one["mean"], one["high"] - one["mean"]) for one in results),
+        )
 
 
 def roguelike():
-    """Also the Director's effect: the same players and worlds, with it and without."""
-    heading("player", "finishes level 1", "levels (95% interval)", "with no Director", "ticks/s")
-
-    def report(name, source, player=None, rate=""):
-        cells = []
-        for director in True, False:
-            arena = open_game("roguelike", {"options.director": director})
-            levels = play_unseen(arena, player or source.champion().network, 1000, arguments.first_seed).metrics[
-                "levels"
-            ]
-            margin = 1.96 * levels.std() / len(levels) ** 0.5
-            cells += [f"{(levels > 0).mean():.1%}"] * director
-            cells.append(
-                interval({"mean": levels.mean(), "low": levels.mean() - margin, "high": levels.mean() + margin})
-            )
-        row(name, *cells, rate)
-
-    for baseline in "run", "rush":
-        report(f"`{baseline}`", None, baseline)
-    with trained("roguelike", seed=arguments.first_seed) as run:
-        report(f"seed {arguments.first_seed}", run, rate=amount(run.summary()["steps_per_second"]))
+    """The pretrained champion, and the Director's effect: the same players and worlds, with it and without."""
+    heading("player", "finishes level 1", "levels (95% interval)", "with no Director")
+    arenas = [open_game("roguelike", {"options.director": director}) for director in (True, False)]
+    for name, player in ("`run`", "run"), ("`rush`", "rush"), ("champion", evolve.load("roguelike").network):
+        levels = [play_unseen(arena, player, 1000, arguments.first_seed).metrics["levels"] for arena in arenas]
+        row(
+            name,
+            f"{(levels[0] > 0).mean():.1%}",
+            *(interval(one.mean(), 1.96 * one.std() / 1000**0.5) for one in levels),
+        )
 
 
 def hardness():

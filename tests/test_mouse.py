@@ -160,10 +160,10 @@ def test_rules_score_above_zero_hiding_does_not_and_the_champion_is_far_ahead(mi
 def test_a_stand_in_does_what_the_person_was_seen_to_do():
     scene = Scene(300)
     scene.play(attack=1, ticks=200)
-    assert scene.state.deeds[3, 2 * habits.STAND + 1] == scene.state.deeds.sum() == 200
+    assert scene.state.deeds[3, :, 2 * habits.STAND + 1].sum() == scene.state.deeds.sum() == 200
     chances = np.diff(habits.tables(tuple(scene.state.deeds.ravel()))[habits.MICE.index("stand-in")], prepend=0)
-    assert chances[3, 2 * habits.STAND + 1] > 0.99
-    assert chances.sum(axis=1) == pytest.approx(1)
+    assert chances[[0, 3], 1, 2 * habits.STAND + 1].min() > 0.99
+    assert chances.sum(axis=2) == pytest.approx(1)
 
 
 def test_enemies_learn_in_play_keep_it_and_can_be_frozen_or_reset():

@@ -17,6 +17,7 @@ from evolve.run.tally import tally
 from evolve.seeds import training_seeds, validation_seeds
 
 ROUND_SECONDS, NICENESS, DOUBT = 5.0, 10, 2.0
+BRISK = {"population": 64, "episodes": 3}  # with one core and a person waiting, many small generations do best
 
 
 class Coach(Host):
@@ -25,7 +26,7 @@ class Coach(Host):
     def __init__(self, target: str, options: Mapping[str, Any]) -> None:
         if hasattr(os, "nice"):
             os.nice(NICENESS)
-        self._layers, self._crew = [*target_layers(target), {"options": dict(options)}], Crew(Threads(1))
+        self._layers, self._crew = [*target_layers(target), {"options": dict(options), **BRISK}], Crew(Threads(1))
         self._state: Any = None
 
     def improve(self, holder: Networks, stand_in: Mapping[str, Any]) -> Networks | None:

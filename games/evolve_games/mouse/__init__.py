@@ -30,7 +30,7 @@ GAME = Game(
     adaptation=Adaptation(
         by_hand={"mice": ["person"], "max_ticks": 10**9},
         tally="deeds",
-        stand_in=lambda counts: {"mice": ["stand-in"], "stand_in": counts.ravel().tolist()},
+        stand_in=lambda counts: {"mice": ["stand-in"], "max_ticks": 3600, "stand_in": counts.ravel().tolist()},
     ),
     look=Look(
         size=drawing.SIZE,

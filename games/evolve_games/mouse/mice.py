@@ -25,7 +25,8 @@ def situation(state: Fight, distance: float) -> int:
 
 @rule
 def _choose_deed(state: Fight, options: MouseOptions, distance: float) -> int:
-    chances, drawn, deed = options.chances[state.habit, situation(state, distance)], random(state), 0
+    chances = options.chances[state.habit, situation(state, distance), int(state.bodies[0, ACTION])]
+    drawn, deed = random(state), 0
     while deed < habits.DEEDS - 1 and drawn >= chances[deed]:
         deed += 1
     return deed
@@ -33,7 +34,7 @@ def _choose_deed(state: Fight, options: MouseOptions, distance: float) -> int:
 
 @routine
 def script(state: Fight, options: MouseOptions) -> None:
-    """Fight by the habit's table, at a person's pace. With nobody to fight, go on to the next room."""
+    """Fight by the habit's table, or with nobody to fight, go on to the next room."""
     mouse, wish = state.bodies[0], state.wish
     enemy, distance = nearest(state.bodies)
     if state.detour:
@@ -43,14 +44,14 @@ def script(state: Fight, options: MouseOptions) -> None:
         x, y = x + STEPS[ONWARD[state.room]][0] * mouse[HALF], y + STEPS[ONWARD[state.room]][1] * mouse[HALF]
         wish[X], wish[Y], wish[ATTACKING], wish[INTERACTING] = x - mouse[X], y - mouse[Y], 0, 1
     else:
-        if mouse[HELD] <= 0:
+        if mouse[HELD] <= 0 or state.habit == habits.STAND_IN:
             mouse[ACTION], mouse[HELD] = _choose_deed(state, options, distance), REACTION_TICKS
         mouse[HELD], wish[INTERACTING] = mouse[HELD] - 1, 0
         move, wish[ATTACKING] = divmod(int(mouse[ACTION]), 2)
         dx, dy = bearing(mouse, state.bodies[enemy])
         ahead, aside = F(move == CHARGE) - F(move == RETREAT), F(move == CIRCLE) * F(1 - 2 * (state.kills & 1))
         wish[X], wish[Y] = ahead * dx - aside * dy, ahead * dy + aside * dx
-        if move == STAND:
+        if move == STAND and (wish[ATTACKING] or state.habit != habits.STAND_IN):
             mouse[FACE_X], mouse[FACE_Y] = eight_way(dx, dy)
 
 
@@ -69,4 +70,6 @@ def record(state: Fight, before: int, dx: float, dy: float) -> None:
         blocked = distance == 0 and (state.wish[X] != 0 or state.wish[Y] != 0)  # by the enemy itself
         ahead, moved = state.closing[enemy], sqrt(dx * dx + dy * dy)
         move = CHARGE if blocked or ahead > 0.6 * moved else RETREAT if ahead < -0.6 * moved else CIRCLE
-        state.deeds[before, 2 * (move if moved or blocked else STAND) + (state.wish[ATTACKING] > 0)] += 1
+        deed = 2 * (move if moved or blocked else STAND) + (state.wish[ATTACKING] > 0)
+        state.deeds[before, int(state.bodies[0, ACTION]), deed] += 1
+        state.bodies[0, ACTION] = deed

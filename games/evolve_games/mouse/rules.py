@@ -3,7 +3,7 @@
 from evolve.game import HALF, F, Floats, X, Y, bearing, below, choose, eight_way, gap, largest, routine, rule, slide
 from evolve.game import uniform as draw
 from evolve_games.mouse import mice, world
-from evolve_games.mouse.habits import PERSON
+from evolve_games.mouse.habits import PERSON, STAND_IN
 from evolve_games.mouse.mice import ATTACKING, INTERACTING
 from evolve_games.mouse.world import ACTION, FACE_X, FACE_Y, HEALTH, HELD, HURT, KIND, STRIKE, TRAITS, WAIT, Fight
 from evolve_games.mouse.world import MouseOptions as Options
@@ -11,7 +11,7 @@ from evolve_games.topdown import CLOSED, NO_SIDE, cross, nearest
 
 ATTACK, APPROACH, FLEE, WANDER, ACTIONS = range(5)
 HELD_TICKS = (5, 10, 5, 10)
-REACH, SLOWEST_ATTACK, KILLS_A_LEVEL = 50, 13, 5
+REACH, SLOWEST_ATTACK = 50, 13
 HIT_REWARD, HURT_PENALTY = 2.0, 1.0
 SHOWN_TICKS, HURT_TICKS, UPROAR_TICKS = 3, 4, 10
 SIGHT, DOOR_REACH, CHEESE_HALF, CHEESE_HEALTH = 500, 220, 25, 8
@@ -39,7 +39,7 @@ def _start_in(state: Fight, room: int) -> None:
 @rule
 def reset(state: Fight, options: Options) -> None:
     state.habit, state.level = options.roster[1 + below(state, options.roster[0])], 1
-    _start_in(state, 0 if state.habit == PERSON else below(state, len(world.ROCKS)))
+    _start_in(state, 0 if state.habit >= STAND_IN else below(state, len(world.ROCKS)))
     _count_queries(state)
 
 
@@ -168,11 +168,33 @@ def _bury(state: Fight, index: int) -> None:
     state.cheese[X], state.cheese[Y], state.cheese[HALF] = me[X], me[Y], CHEESE_HALF
     me[HALF], state.dead[state.who[index]], state.kills = 0, True, state.kills + 1
     world.announce(state, world.KILLED, int(me[KIND]))
-    if state.kills % KILLS_A_LEVEL == 0:  # that is all of them
+    living = 0
+    for dead in state.dead:
+        living += not dead
+    if not living:
         state.level += 1
         world.announce(state, world.LEVELLED, state.level)
-        for enemy in range(len(state.dead)):
-            state.dead[enemy] = False
+        _revive_enemies(state)
+
+
+@rule
+def _revive_enemies(state: Fight) -> None:
+    for enemy in range(len(state.dead)):
+        state.dead[enemy] = False
+
+
+@routine
+def _fall(state: Fight, options: Options) -> None:
+    """After its last life a person's game is over, and a stand-in starts a new one, as the person would."""
+    state.deaths += 1
+    last = state.habit >= STAND_IN and state.deaths % options.lives == 0
+    state.done = last and state.habit == PERSON
+    if last and not state.done:
+        state.level = 1
+        _revive_enemies(state)
+    if not state.done:
+        _start_in(state, 0 if last else state.room)
+    world.announce(state, world.DIED, state.deaths)
 
 
 @rule
@@ -188,11 +210,7 @@ def step(state: Fight, options: Options, outputs: Floats) -> float:
         elif state.bodies[index, HALF]:
             dealt += _enemy_acts(state, options, index)
     if mouse[HEALTH] <= 0:
-        state.deaths += 1
-        state.done = state.habit == PERSON and state.deaths == options.lives
-        if not state.done:
-            _start_in(state, state.room)
-        world.announce(state, world.DIED, state.deaths)
+        _fall(state, options)
     side = cross(mouse, world.WIDTH, world.HEIGHT, world.CELL)
     if side != NO_SIDE:
         world.enter(state, (state.room + (1 if side == world.ONWARD[state.room] else 3)) % 4)

@@ -1,5 +1,6 @@
 """The mouse game's options, state, creatures and rooms."""
 
+import math
 from functools import cached_property
 from typing import Annotated
 
@@ -50,7 +51,7 @@ class MouseOptions(Options):
     mice: tuple[habits.Mouse, ...] = Field(habits.MICE[:4], min_length=1, max_length=16)
     """The seed picks the mouse from these. By default no enemy ever meets `circler`, so that it can test them."""
     stand_in: tuple[Annotated[float, Field(ge=0, le=1e12)], ...] = ()
-    """How often `stand-in` does each deed in each situation. `play` fills this in from a person's record."""
+    """How often `stand-in` does each deed, by situation and last deed. `play` fills this in from a person's record."""
     lives: int = Field(3, ge=1, le=1000)
     """A person's lives. A scripted mouse always gets up again."""
     knockback: float = Field(30, ge=0, le=CELL)
@@ -59,8 +60,10 @@ class MouseOptions(Options):
     @field_validator("stand_in")
     @classmethod
     def _whole_table(cls, counts: tuple[float, ...]) -> tuple[float, ...]:
-        if len(counts) not in (0, habits.SITUATIONS * habits.DEEDS):
-            raise ValueError(f"this takes {habits.SITUATIONS} situations x {habits.DEEDS} deeds")
+        if len(counts) not in (0, math.prod(habits.SHAPE)):
+            raise ValueError(
+                f"this takes {habits.SITUATIONS} situations x {habits.DEEDS} last deeds x {habits.DEEDS} deeds"
+            )
         return counts
 
     @cached_property
@@ -107,7 +110,7 @@ class Fight(Episode):
     dead: Annotated[NDArray[np.bool_], array(np.bool_, len(ENEMIES))]
     messages: Annotated[Ints, array(np.int32, KEPT_MESSAGES, 2)]
     """The latest first: what happened, and a number that goes with it."""
-    deeds: Annotated[Ints, array(np.int32, habits.SITUATIONS, habits.DEEDS)]
+    deeds: Annotated[Ints, array(np.int32, *habits.SHAPE)]
     """The ticks that a person has spent on each deed."""
 
 
