@@ -15,6 +15,10 @@ import llvmlite.binding
 import evolve
 from evolve.compiled.threads import available_cores
 
+TESTS = Path(__file__).parents[1] / "tests"
+sys.path.append(str(TESTS))
+from support import outcome, start  # noqa: E402, F401
+
 
 @contextlib.contextmanager
 def trained(target, **choices):

@@ -10,22 +10,13 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from common import chosen, heading, row
+from common import chosen, heading, outcome, row, start
 
 import evolve
 from evolve.run.creation import create
 
 KILLS, KILLS_A_RUN = 200, 10
 SMALL = {"population": 40, "episodes": 2, "validation_episodes": 20}
-
-
-def launch(*arguments):
-    command = [sys.executable, "-m", "evolve", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
-def outcome(run):
-    return [line._replace(seconds=0) for line in run.history()], run.champion_file.read_text()
 
 
 def await_start(run):
@@ -47,7 +38,7 @@ def kills():
             )
             for _ in range(KILLS_A_RUN):
                 trainer, moment = (
-                    launch("resume", run.path, "--workers", chance.randint(1, 2)),
+                    start("resume", run.path, "--workers", chance.randint(1, 2)),
                     chance.choice(["start", "write", "any"]),
                 )
                 if moment != "start":
@@ -78,7 +69,7 @@ def stops():
     for (name, (game, settings)), number in itertools.product(works.items(), [signal.SIGINT, signal.SIGTERM]):
         with tempfile.TemporaryDirectory() as folder:
             run = create(game, Path(folder) / "a", time="1h", settings=settings)
-            trainer = launch("resume", run.path)
+            trainer = start("resume", run.path)
             await_start(run)
             time.sleep(2)
             trainer.send_signal(number)
@@ -92,7 +83,7 @@ def marathon():
     with tempfile.TemporaryDirectory() as folder:
         settings = {"population": 30, "episodes": 1, "options.max_ticks": 20}
         run = create("pendulum", Path(folder) / "a", seed=0, generations=10**6, settings=settings)
-        trainer, before, largest = launch("resume", run.path), (0, 0.0), 0
+        trainer, before, largest = start("resume", run.path), (0, 0.0), 0
         heading("generation", "processor microseconds each", "memory, MB", "edges in the best network")
         while trainer.poll() is None:
             done, fields = run.summary()["generations"], Path(f"/proc/{trainer.pid}/stat").read_text().split()
@@ -113,7 +104,7 @@ def marathon():
         print(f"{run.summary()['generations']:,} generations. The folder held at most {largest / 1e6:.0f} MB.")
         for command in ["status"], ["plot", "--output", Path(folder) / "a.png"], ["resume", "--generations", 10**6 + 1]:
             began = time.perf_counter()
-            assert launch(*command, run.path).wait() == 0
+            assert start(*command, run.path).wait() == 0
             print(f"{command[0]} took {time.perf_counter() - began:.2f} s from start to end.")
 
 

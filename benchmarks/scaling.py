@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numba
 import numpy as np
-from common import chosen, heading, row, summary, trained
+from common import chosen, heading, row, start, summary, trained
 
 from evolve.compiled.fastmath import clamp, cos, sin, tanh, wrap
 from evolve.compiled.threads import Threads
@@ -57,8 +57,7 @@ def rate(game, algorithm, settings):
 
 
 def command(*arguments, **options):
-    words = [sys.executable, "-m", "evolve", *map(str, arguments)]
-    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **options)
+    return start(*arguments, stdout=subprocess.PIPE, **options)
 
 
 def training(folder, generations, population, *flags):

@@ -4,14 +4,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import chosen, heading, peer, row, summary
+from common import TESTS, chosen, heading, peer, row, summary
 
 import evolve
 from evolve.engine.cluster.connection import connected
 from evolve.engine.cuda.presence import require_gpu
 from evolve.wording import amount, figure, label
 
-SLOW_GAME = Path(__file__).parents[1] / "tests" / "fixtures" / "slow_game" / "game.py"
+SLOW_GAME = TESTS / "fixtures" / "slow_game" / "game.py"
 POOR = {
     "pendulum": {"algorithm": "es", "population": 4, "episodes": 1, "es.sigma": 2, "network.hidden": []},
     "racing": {"population": 8, "episodes": 1, "neat.weight.power": 0.01, "neat.weight.replace_rate": 0},

@@ -1,14 +1,13 @@
 """The viewer's frame rate, and its cost to training. Usage: viewer.py [frames|cost]...   (needs a display)"""
 
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from common import chosen, heading, row, trained
+from common import chosen, heading, row, start, trained
 from evolve_viewer import watching, window
 
 import evolve
@@ -21,7 +20,17 @@ def frames():
     """200 ghosts and every overlay, in a real window of the default size. The loop is not held to 60 a second."""
     window.require_display("Try xvfb-run.")
     heading("game", "ghosts drawn, mean", "frames a second", "slowest 1% of frames, ms")
-    for game in "survive-line-hard", "pendulum", "cartpole", "flappy", "racing", "coop", "battleship":
+    for game in (
+        "survive-line-hard",
+        "pendulum",
+        "cartpole",
+        "flappy",
+        "racing",
+        "coop",
+        "battleship",
+        "mouse",
+        "roguelike",
+    ):
         with trained(game, seed=0, time="2s", settings={"population": 200}) as run:
             screen, times, ghosts = watching.make_screen(run, watching.Choices(swarm=True)), [], []
             screen.overlays.boxes = True
@@ -45,9 +54,7 @@ def cost():
     for watched in [False, True] * 3:
         with tempfile.TemporaryDirectory() as folder:
             run = create("pendulum", Path(folder) / "a", seed=0, generations=1000, algorithm="mutation")
-            viewer = (
-                subprocess.Popen([sys.executable, "-m", "evolve", "watch", run.path, "--swarm"]) if watched else None
-            )
+            viewer = start("watch", run.path, "--swarm") if watched else None
             time.sleep(3)
             seconds[watched].append(evolve.resume(run, workers=1).summary()["seconds"])
             if viewer:

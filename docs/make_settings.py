@@ -16,6 +16,7 @@ from evolve.engine.hosted.env_arena import EnvOptions
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
 from evolve.run.config import CommonConfig, Stop
 from evolve.run.games import find_game, installed_games
+from evolve.search.space import SweepSettings
 
 PAGE = Path(__file__).with_name("settings.md")
 BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
@@ -55,6 +56,7 @@ def page():
         "# Settings\n\nWritten by `python docs/make_settings.py`. Presets change some of these defaults.",
         table(CommonConfig),
         f"## stop\n\nTraining ends when any rule holds. With none, it runs until stopped.\n\n{table(Stop)}",
+        f"## sweep\n\nOnly [`evolve sweep`](sweeps.md) reads this table. {SweepSettings.__doc__}\n\n{table(SweepSettings)}",
         f"## network\n\n{table(NetworkSettings)}",
         f"Activations: {', '.join(ACTIVATIONS)}. Aggregations: {', '.join(AGGREGATIONS)}.",
         *(f"## {name}\n\n{table(kind.settings_type)}" for name, kind in ALGORITHMS.items()),

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from support import console_of
 
+import evolve
 from evolve.engine.console import Console
 from evolve.engine.machine import FINISH, OBSERVE, STEP
-from evolve.run.players import open_game
+from evolve.run.players import arena_for, open_game
 
 
 @pytest.mark.parametrize(
@@ -115,3 +116,12 @@ def test_xor(answers, solved):
     assert cases == [[0, 0], [0, 1], [1, 0], [1, 1]]
     assert console.state.fitness == pytest.approx((4 - np.abs(np.subtract(answers, [0, 1, 1, 0])).sum()) ** 2)
     assert (console.state.done, console.state.success) == (True, solved)
+
+
+def test_the_blind_task_is_solved_only_at_its_pass_mark():
+    champion = evolve.load("double-pole-blind")
+    starts = int(champion.pedigree.metrics["generalization"])
+    verdicts = [
+        arena_for(champion, {"options.pass_mark": mark}).test(champion.network) for mark in (starts, starts + 1)
+    ]
+    assert [verdict.solved for verdict in verdicts] == [True, False]

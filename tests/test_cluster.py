@@ -146,6 +146,8 @@ def test_only_the_files_that_a_game_names_are_sent(game, monkeypatch):
     sent = {"game.py", "scoring.py", "levels/first.txt", "art/tile7.png"}
     assert set(pack_luggage(Path(game).resolve()).files) == sent
     assert set(pack_luggage(Path(game).resolve(), ["extra/*.bin"]).files) == {*sent, "extra/a.bin"}
+    with pytest.raises(evolve.InputError, match="names no file"):
+        pack_luggage(Path(game).resolve(), ["../outside.txt"])
     monkeypatch.setattr(luggage, "MOST_BYTES", 100)
     with pytest.raises(evolve.InputError, match="sent to a cluster"):
         pack_luggage(Path(game).resolve())

@@ -133,3 +133,16 @@ def test_a_champion_whose_edges_lead_nowhere_is_refused(run, edge):
     Path("forged.json").write_text(text[: text.rindex(',\n  "checksum"')] + "}")
     with pytest.raises(DamagedError, match=r"forged\.json"):
         evolve.load("forged.json")
+
+
+def test_a_rename_that_is_refused_for_a_moment_as_on_windows_goes_through(monkeypatch):
+    real, refusals = Path.replace, [PermissionError()] * 3
+
+    def replace(source, target):
+        if refusals:
+            raise refusals.pop()
+        return real(source, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    assert evolve.train("xor", "a run, déjà vu", generations=2).champion().pedigree.game == "xor"
+    assert not refusals

@@ -34,9 +34,14 @@ def substream(key: int, index: int) -> np.uint64:
 
 
 @rule
+def _fraction(bits: np.uint64) -> float:
+    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+
+@rule
 def scatter(key: int, index: int) -> float:
     """A number from 0 up to 1 that is fixed by `key` and `index`, and draws on no stream."""
-    return float(np.int64(substream(key, np.int64(index)) >> np.uint64(11))) * 2.0**-53  # type: ignore[arg-type]
+    return _fraction(substream(key, np.int64(index)))  # type: ignore[arg-type]
 
 
 @rule
@@ -49,7 +54,7 @@ def random_bits(stream: Stream) -> np.uint64:
 @rule
 def random(stream: Stream) -> float:
     """A float64 from 0 up to, but not including, 1."""
-    return float(np.int64(random_bits(stream) >> np.uint64(11))) * 2.0**-53
+    return _fraction(random_bits(stream))
 
 
 @rule

@@ -3,8 +3,9 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +17,7 @@ FORMAT = 1
 MAX_CONFIG_BYTES = 16 * 2**20
 MAX_CHAMPION_BYTES = 128 * 2**20
 PARTIAL = ".partial"
+RENAME_TRIES = 30
 
 
 def user_folder() -> Path:
@@ -43,6 +45,16 @@ def refuse_newer(path: Path, version: object) -> None:
         raise InputError(f"{path} has format version {version}, and this Evolve reads up to {FORMAT}. Upgrade Evolve.")
 
 
+def _rename(source: Path, target: Path) -> None:
+    """Windows refuses to replace a file that a viewer or a virus scanner has open, which lasts a moment."""
+    for attempt in range(RENAME_TRIES):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.01 * attempt)
+    source.replace(target)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write aside, sync, and rename over `path`."""
@@ -52,7 +64,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        aside.replace(path)
+        _rename(aside, path)
     except BaseException:
         aside.unlink(missing_ok=True)
         raise

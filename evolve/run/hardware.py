@@ -12,8 +12,8 @@ from evolve.engine.arena import Arena, Crew
 from evolve.engine.cpu import CompiledArena
 from evolve.engine.cuda.presence import require_gpu
 from evolve.errors import EvolveError, InputError
+from evolve.run.checking import random_networks
 from evolve.run.games import SCRIPT, named_by_user
-from evolve.run.manager import warm_up
 from evolve.run.setup import Setup, open_setup
 from evolve.run.tables import Table
 
@@ -92,7 +92,7 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
         raise EvolveError(f'{purpose} needs the {extra} extra. In Evolve\'s checkout, run: pip install ".[{extra}]"')
 
 
-def setup_abroad(key: str, table: Table) -> Setup:
+def setup_abroad(key: str, table: Table, get_ready: Callable[[Setup], None]) -> Setup:
     """In a cluster's worker: a setup that is ready to play, from the copy of its game that came as luggage."""
     from evolve.engine.cluster.luggage import lodged
 
@@ -101,12 +101,12 @@ def setup_abroad(key: str, table: Table) -> Setup:
         if script := SCRIPT.fullmatch(game):
             game = str(folder / Path(script[1]).name) + game.removeprefix(script[1])
         setup = open_setup(table | {"game": named_by_user(game)}, Crew(Threads(1)))
-        warm_up(setup)
+        get_ready(setup)
     return setup
 
 
 def _arena_abroad(key: str, table: Table, fingerprint: str) -> Arena:
-    arena = setup_abroad(key, table).arena
+    arena = setup_abroad(key, table, lambda setup: setup.arena.warm_up(random_networks(setup.arena, 1))).arena
     if arena.fingerprint != fingerprint:
         raise EvolveError(f"A worker of the cluster has other rules for {arena.name}. Install the same packages there.")
     return arena

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evolve.errors import EvolveError
@@ -44,7 +44,7 @@ class Interrupts:
             for number, handler in previous.items():
                 signal.signal(number, handler)
             self._stop_files = self._stop_files[:-1]
-            stop_file.unlink(missing_ok=True)
+            _withdraw(stop_file)
 
     def _caught(self, number: int, frame: object) -> None:
         self.cause, self.signal = signal.Signals(number).name, number
@@ -83,6 +83,11 @@ class Interrupts:
             signal.raise_signal(self.signal)
 
 
+def _withdraw(stop_file: Path) -> None:
+    with suppress(PermissionError):  # on Windows, while the other side touches it; it then removes it itself
+        stop_file.unlink(missing_ok=True)
+
+
 def request_stop(run: Folder, patience: float = 60.0) -> bool:
     """Ask a run's trainer to save and end, and wait until it has. False if none was running."""
     deadline, asked = time.monotonic() + patience, False
@@ -93,5 +98,5 @@ def request_stop(run: Folder, patience: float = 60.0) -> bool:
         asked = True
         time.sleep(POLL_SECONDS)
     if asked:
-        run.stop_file.unlink(missing_ok=True)
+        _withdraw(run.stop_file)
     return asked

@@ -3,6 +3,7 @@
 import json
 import zipfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,7 +49,8 @@ def write_snapshot(folder: Path, generation: int, notes: dict[str, Any], arrays:
     folder.mkdir(exist_ok=True)
     write_archive(folder / f"{generation:012d}.npz", notes, arrays)
     for path in snapshot_paths(folder)[KEPT_SNAPSHOTS:]:
-        path.unlink()
+        with suppress(PermissionError):  # on Windows, while a viewer reads it; the next snapshot tries again
+            path.unlink()
 
 
 def read_snapshot(path: Path, wanted: Collection[str] | None = None) -> Snapshot:

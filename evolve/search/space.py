@@ -8,7 +8,6 @@ from pydantic import Field, model_validator
 
 from evolve.algorithms import ALGORITHMS
 from evolve.engine.arena import Crew
-from evolve.errors import InputError
 from evolve.run.config import Duration, refuse, validate
 from evolve.run.setup import Setup, open_setup
 from evolve.run.tables import Table, merge
@@ -50,10 +49,8 @@ def _leaves(table: Mapping[str, Any], prefix: str = "") -> Table:
     return leaves
 
 
-def read_sweep(table: Any) -> tuple[SweepSettings, Table]:
+def read_sweep(table: Table) -> tuple[SweepSettings, Table]:
     """A `[sweep]` table's own settings, and its space as dotted keys."""
-    if not isinstance(table, Mapping):
-        raise InputError("sweep: this must be a table.")
     problems, space = list[str](), _leaves(table)
     own = {key: space.pop(key) for key in SweepSettings.model_fields if key in space}
     settings = validate(SweepSettings, own, problems, "sweep.")

@@ -79,9 +79,10 @@ def create_sweep(
     if run is not None and (study := Study(run)).exists():
         return _reopened(study, request, trials, total)
     changes = merge({}, choices.get("settings") or {})
-    table = merge(target_layers(os.fspath(target), choices.get("game"))[-1], {"sweep": changes.pop("sweep", {})})[
-        "sweep"
-    ]
+    table = target_layers(os.fspath(target), choices.get("game"))[-1].get("sweep", {})
+    if not isinstance(table, dict) or not isinstance(overrides := changes.pop("sweep", {}), dict):
+        raise InputError("sweep: this must be a table.")
+    table = merge(merge({}, table), overrides)
     own, space = read_sweep(table if repeat is None else merge(table, {"seeds": repeat}))
     choices |= {"settings": changes}
 

@@ -79,7 +79,7 @@ def run_trial(opened: Callable[[], AbstractContextManager[Setup]], start: Networ
 
 @contextmanager
 def _opened_abroad(key: str, table: Table) -> Iterator[Setup]:
-    setup = setup_abroad(key, table)
+    setup = setup_abroad(key, table, warm_up)
     with setup.arena:
         yield setup
 

@@ -1,23 +1,23 @@
-"""The screen of `evolve watch`: its layout, its panel and its keys."""
+"""The screen of `evolve watch`, and its keys."""
 
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import pygame
 
 from evolve.game import Box, Colour, Point, blend
-from evolve.wording import amount, duration, figure
-from evolve_viewer import chrome, theme
+from evolve.wording import figure
+from evolve_viewer import captions, chrome, theme
 from evolve_viewer.diagram import Diagram
+from evolve_viewer.layout import arrange
 from evolve_viewer.pen import Pen
 from evolve_viewer.show import Show
-from evolve_viewer.stage import Overlays, Stage, fit
+from evolve_viewer.stage import Overlays, Stage
 from evolve_viewer.timeline import Timeline
 
-GAP, FIGURES_HEIGHT, LEAST_PANEL, NOTICE_SECONDS = 12.0, 116.0, 400.0, 2.5
+NOTICE_SECONDS = 2.5
 HELP = [
     ("space", "pause or go on"),
     (".", "one tick"),
@@ -33,35 +33,6 @@ HELP = [
     ("f12", "save a screenshot"),
     ("h  esc", "this help, close"),
 ]
-
-
-class Layout(NamedTuple):
-    stage: Box
-    figures: Box
-    network: Box
-    timeline: Box
-
-
-def arrange(area: Box, game_size: tuple[int, int], with_network: bool, with_curve: bool) -> Layout:
-    """The game on the left. The curve goes under a wide game, and under the panel beside a tall one."""
-    curve = min(210.0, area.height * 0.32) if with_curve else -GAP
-    width = min(area.width - LEAST_PANEL - GAP, area.height * game_size[0] / game_size[1])
-    under_game = with_curve and with_network and area.height - width * game_size[1] / game_size[0] > 0.6 * curve
-    stage = fit(game_size, Box(area.x, area.y, width, area.height - (curve + GAP) * under_game))
-    stage = stage._replace(x=area.x, y=area.y if under_game else stage.y)
-    left, bottom = stage.x + stage.width + GAP, area.y + area.height
-    figures = Box(left, area.y, area.x + area.width - left, FIGURES_HEIGHT)
-    top = area.y + FIGURES_HEIGHT + GAP
-    if under_game:
-        timeline = Box(area.x, area.y + stage.height + GAP, stage.width, area.height - stage.height - GAP)
-        return Layout(stage, figures, Box(left, top, figures.width, bottom - top), timeline)
-    start = bottom - curve if with_network else top
-    return Layout(
-        stage,
-        figures,
-        Box(left, top, figures.width, start - GAP - top),
-        Box(left, start, figures.width, bottom - start),
-    )
 
 
 class WatchScreen:
@@ -123,7 +94,7 @@ class WatchScreen:
         self._scale, centre = pen.scale, (area.x + area.width / 2, area.y + area.height / 2)
         if not self.interactive:
             area = area._replace(height=area.height + chrome.FOOTER - chrome.MARGIN)
-        chrome.draw_header(pen, area, self.title, self._caption(), self._chips())
+        chrome.draw_header(pen, area, self.title, captions.caption(self.show), captions.chips(self.show))
         if self._stage is None:
             pen.text("Waiting for the first generation. The first run has to compile.", centre, 16, theme.MUTED)
         else:
@@ -146,7 +117,7 @@ class WatchScreen:
             words = f"{'Success' if state.success else 'Over'}: fitness {figure(state.fitness)}"
             centre = layout.stage.x + layout.stage.width / 2, layout.stage.y + max(24, layout.stage.height / 5)
             chrome.draw_notice(pen, centre, words, theme.GOOD if state.success else theme.BAD, layout.stage.width - 8)
-        chrome.draw_figures(pen, layout.figures, self._figures(stage), columns=4)
+        chrome.draw_figures(pen, layout.figures, captions.figures(show), columns=4)
         if self.overlays.network and show.replay.queries:
             network = show.take.network
             chrome.card(pen, layout.network, f"network   nodes: {len(network.nodes)}   edges: {len(network.sources):,}")
@@ -166,46 +137,6 @@ class WatchScreen:
         shades = {species: blend(theme.STAGE, theme.species_colour(species), 0.75) for species in set(swarm.species)}
         shown = ~replay.states.done | (replay.states.tick >= self.show.state.tick)
         return [(replay.states[index], shades[swarm.species[index]]) for index in shown.nonzero()[0].tolist()]
-
-    def _figures(self, stage: Stage) -> list[tuple[str, str]]:
-        show, summary = self.show, self.show.feed.summary
-        assert show.take is not None
-        pedigree = show.take.pedigree
-        return [
-            ("score", figure(stage.look.score(show.state, stage.options))),
-            ("generation", f"{pedigree.generation:,}"),
-            ("genome", "centre" if pedigree.genome is None else f"{pedigree.genome:,}"),
-            ("species", str(pedigree.species)),
-            ("tick", f"{show.state.tick:,}"),
-            ("recorded", figure(show.recorded)),
-            ("run time", duration(summary.get("seconds"))),
-            ("steps/s", amount(summary["steps_per_second"]) if summary else "-"),
-        ]
-
-    def _caption(self) -> str:
-        show = self.show
-        if show.take is None:
-            return ""
-        pedigree = show.take.pedigree
-        who = {"follow": "The champion", "pinned": "The best", "story": f"Chapter {show.chapter + 1}: the best"}[
-            show.mode
-        ]
-        course = "an unseen course" if show.recorded is None else f"course {show.course + 1} of {len(pedigree.seeds)}"
-        return f"{who} of generation {pedigree.generation:,}, on {course}"
-
-    def _chips(self) -> list[tuple[str, Colour]]:
-        show, summary, chips = self.show, self.show.feed.summary, []
-        if summary:
-            state = {"running": ("training", theme.GOOD), "crashed": ("crashed", theme.BAD)}
-            chips.append(state.get(summary["state"], (f"stopped: {summary['stop_reason']}", theme.MUTED)))
-        if show.paused or show.speed != 1:
-            chips.append(("paused" if show.paused else f"{show.speed:g}x", theme.CHAMPION))
-        if show.ghosts:
-            states = show.ghosts[1].states
-            chips.append((f"{(~states.done).sum()} of {len(states)} alive", theme.BEST))
-        elif show.with_swarm:
-            chips.append(("no swarm to show", theme.MUTED))
-        return chips
 
     def _hints(self) -> list[tuple[str, str, bool]]:
         show, overlays = self.show, self.overlays

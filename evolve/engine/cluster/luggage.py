@@ -61,7 +61,11 @@ def pack_luggage(script: Path | None, patterns: Sequence[str] = ()) -> Luggage:
     if script is None:
         return Luggage({})
     root, taken, size = script.parent, dict[Path, None](), 0
-    pending = [script, *(path for pattern in patterns for path in _matches(root, pattern))]
+    pending = [script]
+    for pattern in patterns:
+        if not (matches := list(_matches(root, pattern))):
+            raise InputError(f"assets: {pattern!r} names no file under {root} that may be sent.")
+        pending += matches
     while pending:
         if (path := pending.pop()) not in taken:
             taken[path], size = None, size + path.stat().st_size

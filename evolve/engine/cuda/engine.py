@@ -22,6 +22,8 @@ SHARED_BYTES = 48 * 1024  # what any card gives a block without being asked
 MOST_BYTES, MEMORY_SHARE = 2**31, 0.5
 LAUNCH_SECONDS, LEAST_BUDGET, FIRST_BUDGET = 0.1, 16, 256
 
+cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # it would speak of grids, for each size of small population
+
 
 def upload(array: NDArray[Any]) -> Any:
     if SIMULATED:  # its own arrays do not let a record's fields be read as attributes

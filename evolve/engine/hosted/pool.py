@@ -59,7 +59,8 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | HEADLESS | ONE_THREAD | paths,
-            start_new_session=True,
+            start_new_session=True,  # Ctrl-C is for the trainer alone
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.close = weakref.finalize(self, _end, self._process)
         threading.Thread(target=_gather, args=(self._process, self._replies), daemon=True).start()
