@@ -1,4 +1,4 @@
-"""Install a built wheel, and run the main job and every `evolve` command of the manual's `sh` blocks, away from the checkout.
+"""Install a built wheel away from the checkout, and run the main job and the commands in the manual's `sh` blocks.
 
 Usage: newcomer.py [PYTHON]. It needs a display. Training is cut short, and a window is closed after a few seconds.
 """

@@ -56,7 +56,7 @@ def page():
         "# Settings\n\nWritten by `python docs/make_settings.py`. Presets change some of these defaults.",
         table(CommonConfig),
         f"## stop\n\nTraining ends when any rule holds. With none, it runs until stopped.\n\n{table(Stop)}",
-        f"## sweep\n\nOnly [`evolve sweep`](sweeps.md) reads this table. {SweepSettings.__doc__}\n\n{table(SweepSettings)}",
+        f"## sweep\n\nFor [a sweep](sweeps.md) alone. {SweepSettings.__doc__}\n\n{table(SweepSettings)}",
         f"## network\n\n{table(NetworkSettings)}",
         f"Activations: {', '.join(ACTIVATIONS)}. Aggregations: {', '.join(AGGREGATIONS)}.",
         *(f"## {name}\n\n{table(kind.settings_type)}" for name, kind in ALGORITHMS.items()),

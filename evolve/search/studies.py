@@ -25,9 +25,9 @@ from evolve.run.training import COMPILING, Progress
 from evolve.search.batch import count_runs, plan_batch, run_batch
 from evolve.search.space import check_space, default_space, read_sweep
 from evolve.search.study import Plan, Study
-from evolve.search.trials import Desk
+from evolve.search.trials import FINAL_SEEDS, Desk
 
-USUAL_TOTAL, USUAL_TRIALS, FINAL_RUNS, OVERHEAD = "10m", 40, 12, 1.1
+USUAL_TOTAL, USUAL_TRIALS, OVERHEAD = "10m", 40, 1.1
 
 Furnish = Callable[[Study], None]
 
@@ -124,7 +124,7 @@ def _plan_search(
     if total is None and not (trials and (run_time or generations)):
         total = parse_duration(USUAL_TOTAL)
     if not (run_time or generations):
-        run_time = f"{(total or 0) / OVERHEAD / (seeds * (trials or USUAL_TRIALS) + FINAL_RUNS):.3f}"
+        run_time = f"{(total or 0) / OVERHEAD / (seeds * (trials or USUAL_TRIALS) + 2 * FINAL_SEEDS):.3f}"
     budget = {"time": run_time, "generations": generations, "solved": setup.config.stop.solved}
     budget = {key: value for key, value in budget.items() if value is not None}
     base, space = setup.config.model_dump(mode="json", exclude_none=True), space or default_space(setup, bool(networks))

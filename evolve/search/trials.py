@@ -20,7 +20,7 @@ from evolve.run.tables import Table
 if TYPE_CHECKING:
     from evolve.engine.cluster.connection import Cluster
 
-UNSEEN_EPISODES = 200
+FINAL_SEEDS, UNSEEN_EPISODES = 6, 200
 HASTE = 1e-6  # the share of a score that finding it at once adds, which decides between equals
 
 

@@ -18,11 +18,11 @@ from evolve.run.tables import Table, merge
 from evolve.search.space import as_settings, distributions
 from evolve.search.spread import spread
 from evolve.search.study import Plan, Study
-from evolve.search.trials import Desk
+from evolve.search.trials import FINAL_SEEDS, Desk
 from evolve.seeds import derive
 from evolve.wording import figure, label
 
-FINAL_SEEDS, UNPRUNED_TRIALS, MOST_FAULTS = 6, 5, 30
+UNPRUNED_TRIALS, MOST_FAULTS, USUAL_MOST_TRIALS = 5, 30, 1000
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.PRUNED}
 
 
@@ -60,7 +60,7 @@ class Search:
     def _has_room(self) -> bool:
         """Whether one more trial, and the final comparison, fit within the limits."""
         plan, spent, slots = self.plan, time.monotonic() - self._zero, self.desk.slots()
-        if plan["most_trials"] is not None and len(self.trials) >= plan["most_trials"]:
+        if len(self.trials) >= (plan["most_trials"] or USUAL_MOST_TRIALS):
             return False
         runs = sum(max(1, len(trial["scores"])) for trial in self.trials)
         each = max(parse_duration(plan["budget"].get("time", "0")), spent * slots / runs if runs > 2 * slots else 0)
@@ -120,10 +120,8 @@ class Search:
             )
         best = max(complete, key=lambda trial: statistics.mean(trial["scores"]))
         config = open_setup(merge(self.plan["base"], best["settings"]), Crew()).config
-        write_text(
-            self.study.best_file,
-            tomli_w.dumps({key: value for key, value in config.table().items() if key not in ("format", "seed")}),
-        )
+        kept = {key: value for key, value in config.table().items() if key not in ("format", "seed")}
+        write_text(self.study.best_file, tomli_w.dumps(kept))
         result = {
             "best": best["settings"],
             "best_trial": self.trials.index(best) + 1,

@@ -82,8 +82,10 @@ class Cluster:
 
     def collect(self) -> tuple[Any, Any]:
         """Wait for an errand to finish, and return its ticket and its result."""
-        while not (done := futures.wait(self._errands, POLL_SECONDS, futures.FIRST_COMPLETED).done):
+        done: set[futures.Future[Any]] = set()
+        while not done:
             self._roll_call()
+            done = futures.wait(self._errands, POLL_SECONDS, futures.FIRST_COMPLETED).done
         ticket, _ = self._errands.pop(future := done.pop())
         with self._talking():
             result = future.result()
@@ -122,8 +124,8 @@ class Cluster:
         self._next_roll_call = time.monotonic() + ROLL_CALL_SECONDS
         self._endure([self._refused[address] for address in present if address in self._refused])
         if accepted:  # errands are tied to the workers that were known when they were sent
-            for future in [future for future in self._errands if future.cancel()]:
-                self._send(*self._errands.pop(future))
+            for errand in [self._errands.pop(future) for future in list(self._errands) if future.cancel()]:
+                self._send(*errand)
         return bool(self._threads)
 
     def _endure(self, refusals: list[str]) -> None:
@@ -143,19 +145,16 @@ class Cluster:
         names = self._client.scheduler_info(n_workers=-1)["workers"]
         for address, theirs in answers.items():
             if theirs != self._ours and not isinstance(theirs, OSError):
-                faults = (
-                    [f"it cannot run Evolve ({theirs!r:.200})"]
-                    if isinstance(theirs, Exception)
-                    else [
-                        f"its {part} is {theirs.get(part)}, not {ours}"
-                        for part, ours in self._ours.items()
-                        if theirs.get(part) != ours
-                    ]
-                )
                 name = names.get(address, {}).get("name", address)
-                self._refused[address] = f"Worker {name} at {address} is refused: {', and '.join(faults)}."
+                self._refused[address] = f"Worker {name} at {address} is refused: {_differences(theirs, self._ours)}."
                 log.warning("%s", self._refused[address])
         alike = [address for address, theirs in answers.items() if theirs == self._ours]
-        return (
-            list(self._client.run(_welcome, self.key, self._luggage, workers=alike, on_error="ignore")) if alike else []
-        )
+        return alike and list(self._client.run(_welcome, self.key, self._luggage, workers=alike, on_error="ignore"))
+
+
+def _differences(theirs: dict[str, str] | Exception, ours: dict[str, str]) -> str:
+    if isinstance(theirs, Exception):
+        return f"it cannot run Evolve ({theirs!r:.200})"
+    return ", and ".join(
+        f"its {key} is {theirs.get(key)}, not {ours[key]}" for key in ours if theirs.get(key) != ours[key]
+    )
