@@ -1,4 +1,4 @@
-"""Our own speed, with one thing varied at a time. Usage: scaling.py [variants|memory|workers|survivor|startup]..."""
+"""Our own speed, with one thing varied at a time. Usage: scaling.py [memory|variants|workers|survivor|startup]..."""
 
 import json
 import os
@@ -66,6 +66,7 @@ def training(folder, generations, population, *flags):
 
 
 def memory():
+    """This comes first, since a child's peak starts from the size of its parent."""
     heading("neat genomes", "peak memory over 10 generations, MB")
     for population in 30, 10_000, 100_000:
         with tempfile.TemporaryDirectory() as folder:
@@ -81,7 +82,7 @@ def workers():
         ("neat", 30, 2000),
     ):
         speeds = []
-        for counts in [1], [2], [1, 1]:
+        for counts in [[1], [2], [1, 1]] * 3:
             with tempfile.TemporaryDirectory() as folder:
                 flags = [("--algorithm", algorithm, "--workers", count) for count in counts]
                 runs = [
@@ -89,6 +90,7 @@ def workers():
                     for n, each in enumerate(flags)
                 ]
                 speeds.append(sum(json.loads(run.communicate()[0])["steps_per_second"] for run in runs))
+        speeds = np.median(np.reshape(speeds, (3, -1)), axis=0)
         share = serial_share(algorithm, population, generations)
         row(
             algorithm,
@@ -194,4 +196,4 @@ def startup():
             row(name, f"{min(times):.2f}")
 
 
-chosen({part.__name__: part for part in (variants, memory, workers, survivor, startup)}, sys.argv[1:])
+chosen({part.__name__: part for part in (memory, variants, workers, survivor, startup)}, sys.argv[1:])

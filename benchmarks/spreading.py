@@ -1,7 +1,8 @@
-"""Searches, clusters and the GPU. Usage: spreading.py [sweeps|cluster|overhead|gpu]..."""
+"""Searches, clusters and the GPU. Usage: spreading.py [pendulum|racing|cluster|overhead|gpu]..."""
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from common import TESTS, chosen, heading, peer, row, summary
@@ -13,21 +14,35 @@ from evolve.wording import amount, figure, label
 
 SLOW_GAME = TESTS / "fixtures" / "slow_game" / "game.py"
 POOR = {
-    "pendulum": {"algorithm": "es", "population": 4, "episodes": 1, "es.sigma": 2, "network.hidden": []},
-    "racing": {"population": 8, "episodes": 1, "neat.weight.power": 0.01, "neat.weight.replace_rate": 0},
+    "pendulum": {"algorithm": "mutation", "population": 4, "episodes": 1, "mutation.power": 5, "network.hidden": []},
+    "racing": {
+        "population": 2,
+        "episodes": 1,
+        "neat.weight.power": 0.01,
+        "neat.weight.rate": 0.01,
+        "neat.add_link": 0.01,
+    },
 }
 
 
-def sweeps():
-    heading("game", "trials", "seconds", "from", "median (97% interval)", "to", "median (97% interval)")
-    for game, settings in POOR.items():
-        with tempfile.TemporaryDirectory() as folder:
-            end = evolve.sweep(game, Path(folder) / "sweep", seed=1_000_000, time="5m", settings=settings).summary()
-        before, after = (
-            "{} ({} to {})".format(*(figure(end["comparison"][side][key]) for key in ("median", "low", "high")))
-            for side in ("defaults", "best")
-        )
-        row(game, end["trials"], f"{end['seconds']:.0f}", label(settings), before, label(end["best"]), after)
+def search(game):
+    heading("game", "trials", "seconds", "from", "median (97% interval)", "to", "median (97% interval)", "p")
+    with tempfile.TemporaryDirectory() as folder:
+        end = evolve.sweep(game, Path(folder) / "sweep", seed=1_000_000, time="5m", settings=POOR[game]).summary()
+    before, after = (
+        "{} ({} to {})".format(*(figure(end["comparison"][side][key]) for key in ("median", "low", "high")))
+        for side in ("defaults", "best")
+    )
+    row(
+        game,
+        end["trials"],
+        f"{end['seconds']:.0f}",
+        label(POOR[game]),
+        before,
+        label(end["best"]),
+        after,
+        f"{end['p_value']:.3f}",
+    )
 
 
 def cluster():
@@ -70,4 +85,5 @@ def gpu():
 
 
 if __name__ == "__main__":
-    chosen({part.__name__: part for part in (sweeps, cluster, overhead, gpu)}, sys.argv[1:])
+    searches = {game: partial(search, game) for game in POOR}
+    chosen(searches | {part.__name__: part for part in (cluster, overhead, gpu)}, sys.argv[1:])

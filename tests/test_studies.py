@@ -52,6 +52,7 @@ def test_a_search_survives_a_kill_prunes_and_ends_with_a_config_and_a_plot():
     assert {(trial["state"], len(trial["scores"])) for trial in trials} == {("complete", 2), ("pruned", 1)}
     assert result["best"]["mutation.power"] == 0.4
     assert result["comparison"]["best"]["median"] > result["comparison"]["defaults"]["high"]
+    assert result["p_value"] < 0.05
     assert max(result["importance"], key=result["importance"].get) == "mutation.power"
     assert Image.open("s/plot.png").width > 1000
     assert "seed" not in tomllib.loads(study.best_file.read_text())

@@ -7,7 +7,7 @@ from evolve.cli.output import as_argument, table
 from evolve.search.study import Study
 from evolve.wording import duration, figure, label
 
-SHOWN_RUNS = 30
+SHOWN_RUNS, SIGNIFICANCE = 30, 0.05
 STATES = {
     "finished": "is finished",
     "interrupted": "was stopped",
@@ -52,14 +52,12 @@ def _search_result(summary: dict[str, Any]) -> str:
         (key, label({"": value})[1:], f"{shares[key]:.0%}" if shares else "") for key, value in summary["best"].items()
     ]
     rows = [(side, *_interval(figures)) for side, figures in sides.items()]
-    ahead = sides["best"]["low"] is not None and (
-        sides["defaults"]["high"] is None or sides["best"]["low"] > sides["defaults"]["high"]
-    )
+    verdict = "clearly" if summary["p_value"] < SIGNIFICANCE else "not clearly"
     return "\n".join([
         table([(f"trial {summary['best_trial']}", "is the best", "importance"), *settings], "  "),
         "\nOn fresh seeds and unseen episodes, with the same budget:",
         table([("", "median", f"{sides['best']['confidence']:.0%} interval"), *rows], "  "),
-        f"The best settings are {'clearly' if ahead else 'not clearly'} better than those that the search began with.",
+        f"The best settings are {verdict} better than the first ones (p = {summary['p_value']:.3f}).",
     ])  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 """A search for settings with Optuna's TPE. The plan holds every finished run, so a killed search loses only one."""
 
+import math
 import statistics
 import time
 from collections import deque
@@ -8,6 +9,7 @@ from typing import Any
 import optuna
 import tomli_w
 from optuna.trial import TrialState
+from scipy.stats import mannwhitneyu
 
 from evolve.engine.arena import Crew
 from evolve.errors import InputError, log
@@ -127,7 +129,10 @@ class Search:
             "best_trial": self.trials.index(best) + 1,
             "config": str(self.study.best_file),
         }
-        self.plan["result"] = result | {"comparison": self._compare(best["settings"]), "importance": self._importance()}
+        sides = self._compare(best["settings"])
+        scores = ([-math.inf if score is None else score for score in side["scores"]] for side in sides.values())
+        chance = float(mannwhitneyu(*scores, alternative="greater").pvalue)
+        self.plan["result"] = result | {"comparison": sides, "p_value": chance, "importance": self._importance()}
         self._save()
 
     def _compare(self, best: Table) -> dict[str, Any]:
