@@ -187,6 +187,7 @@ def test_enemies_learn_in_play_keep_it_and_can_be_frozen_or_reset():
     assert rivals(adapt=False).network.same_as(champion)
     assert rivals().lessons == screen.partner.lessons
     assert rivals(afresh=True).network.same_as(champion)
-    while not screen.match.state.done:
-        screen.match.tick({"d", "s"})
+    for _ in range(3):
+        screen.match.state.bodies[0, HEALTH] = 0
+        screen.match.tick(set())
     assert scores.personal_record("mouse", screen.arena.option_values)["games"] >= 1
