@@ -38,16 +38,6 @@ def turtle(distance, tick):
     return int(distance < 100 and tick % 15 < 3), 0, distance < 200
 
 
-def flanker(distance, tick):
-    """Walks around the enemy, and strikes from the side."""
-    return (1, 0, True) if tick % 18 < 6 or distance > 200 else (0, 1, False)
-
-
-def jabber(distance, tick):
-    """Steps in for one blow, and at once steps back out of reach."""
-    return (-1, 0, False) if distance < 40 else (1, 0, distance < 160)
-
-
 class Hands:
     def __init__(self, habit):
         self.habit, self.keys, self.chance = habit, set(), random.Random(0)

@@ -53,11 +53,13 @@ def test_a_search_survives_a_kill_prunes_and_ends_with_a_config_and_a_plot():
     assert result["best"]["mutation.power"] == 0.4
     assert result["comparison"]["best"]["median"] > result["comparison"]["defaults"]["high"]
     assert result["p_value"] < 0.05
+    whole = evolve.sweep("poor.toml", "whole", seed=1, trials=14, generations=150).plan()["trials"]
+    assert [trial["settings"] for trial in trials] == [trial["settings"] for trial in whole]
     assert max(result["importance"], key=result["importance"].get) == "mutation.power"
     assert Image.open("s/plot.png").width > 1000
     assert "seed" not in tomllib.loads(study.best_file.read_text())
     assert evolve.train("s/best.toml", generations=1).summary()["population"] == result["best"]["population"]
-    assert "mutation.power  0.4" in cli("status", "s").stdout
+    assert "mutation.power 0.4" in " ".join(cli("status", "s").stdout.split())
     assert "other work" in cli(*command, "--algorithm", "cma", status=2).stderr
     assert evolve.train("poor.toml", generations=1).summary()["population"] == 2
 

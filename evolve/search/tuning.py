@@ -35,11 +35,8 @@ class Search:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.study, self.plan, self.desk, self.trials = study, plan, desk, plan["trials"]
         self._space, self._zero = distributions(plan["space"]), time.monotonic() - plan["seconds"]
-        self._optuna = optuna.create_study(
-            direction="maximize",
-            sampler=optuna.samplers.TPESampler(seed=derive(plan["base"]["seed"], len(self.trials)) % 2**32),
-            pruner=optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS),
-        )
+        pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS)
+        self._optuna = optuna.create_study(direction="maximize", pruner=pruner)
         self._live: dict[int, optuna.Trial] = {}
         self._unfinished = deque(number for number, trial in enumerate(self.trials) if trial["state"] == "running")
         for trial in self.trials:
@@ -77,6 +74,8 @@ class Search:
             number = len(self.trials)
         else:
             return False
+        # Each trial has a seed of its own, so a search that was stopped proposes what it would have anyway.
+        self._optuna.sampler = optuna.samplers.TPESampler(seed=derive(self.plan["base"]["seed"], number) % 2**32)
         live = self._live[number] = self._optuna.ask(self._space)
         if number == len(self.trials):
             self.trials.append(

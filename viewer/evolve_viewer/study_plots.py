@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from evolve.errors import InputError
 from evolve.search.study import Study
@@ -69,6 +69,7 @@ def _draw_setting(axes: Axes, trials: list[dict[str, Any]], key: str, values: An
         axes.set(xticks=range(len(values)), xticklabels=names, xlim=(-0.5, len(values) - 0.5))
     elif values.get("log"):
         axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())
     _draw_trials(axes, trials, chosen)
