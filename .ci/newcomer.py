@@ -80,8 +80,8 @@ def manual():
             brief = {"train": "1s", "resume": "1s", "sweep": "12s"}.get(words[1])
             words += ["--time", brief] if brief and "--detach" not in words else []
             run(*words, patience=WINDOW_SECONDS if words[1] in ("watch", "play") else 600)
-        for folder in Path("checkpoints").glob("racing-*"):
-            run("evolve", "stop", folder)
+        for lock in Path("checkpoints").glob("*/lock") if "--detach" in blocks else ():
+            run("evolve", "stop", lock.parent)
 
 
 with tempfile.TemporaryDirectory(prefix="a newcomer ") as home:

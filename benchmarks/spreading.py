@@ -1,4 +1,4 @@
-"""Searches, clusters and the GPU. Usage: spreading.py [pendulum|racing|cluster|overhead|gpu]..."""
+"""Searches, clusters and the GPU. Usage: spreading.py [GAME|cluster|overhead|gpu]..."""
 
 import sys
 import tempfile
@@ -13,15 +13,11 @@ from evolve.engine.cuda.presence import require_gpu
 from evolve.wording import amount, figure, label
 
 SLOW_GAME = TESTS / "fixtures" / "slow_game" / "game.py"
+FROZEN = {"population": 2, "episodes": 1, "neat.weight.power": 0.01, "neat.weight.rate": 0.01, "neat.add_link": 0.01}
 POOR = {
     "pendulum": {"algorithm": "mutation", "population": 4, "episodes": 1, "mutation.power": 5, "network.hidden": []},
-    "racing": {
-        "population": 2,
-        "episodes": 1,
-        "neat.weight.power": 0.01,
-        "neat.weight.rate": 0.01,
-        "neat.add_link": 0.01,
-    },
+    "racing": FROZEN,
+    "survive-line-hard": FROZEN,
 }
 
 
