@@ -108,7 +108,7 @@ class CudaEngine(Engine):
             self._kept = None  # so that the old and the new are not both held
             self._kept = (blocks, parts), Tiles(*(allocate((blocks, *part), dtype) for part, dtype in parts))
         there = networks._replace(**{name: upload(getattr(networks, name)) for name in networks._fields[:5]})
-        inputs = map(upload, (networks.by_size(), starts, self.arena.machine().options))
+        inputs = upload(networks.by_size()), upload(starts), upload(self.arena.machine().options)
         results = (allocate(shape, dtype) for dtype in (np.float64, np.int32, np.bool_))
         jobs = Jobs(*inputs, *results, upload(np.zeros(1, np.int64)))  # type: ignore[call-arg]
         return (there, jobs, self._kept[1]), shared
