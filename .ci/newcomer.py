@@ -45,9 +45,9 @@ def run(*words, patience=600):
         try:
             process.wait(patience)
         except subprocess.TimeoutExpired:
-            process.terminate()
+            process.kill()
         output.seek(0), notes.seek(0)
-        if process.wait() != (128 + signal.SIGTERM if patience == WINDOW_SECONDS else 0):
+        if process.wait() != (-signal.SIGKILL if patience == WINDOW_SECONDS else 0):
             sys.exit(f"It ended with status {process.returncode}:\n{notes.read()}")
         return output.read()
 
