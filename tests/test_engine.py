@@ -3,7 +3,7 @@ import pytest
 from support import ODD, setup_of, their_network
 
 from evolve.exchange.live import to_config, to_genome
-from evolve.network.brain import Brain
+from evolve.network.brain import Brain, pack_lanes
 from evolve.network.form import join
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
 from evolve.run.tally import tally
@@ -40,6 +40,20 @@ def test_a_score_depends_on_the_genome_and_the_seed_alone(target, recurrent, bre
     for tick in 1, 2, 7, arena.options.max_ticks:
         replay.advance(tick)
     assert np.array_equal(replay.states.fitness, together.fitness[:, 3])
+
+
+@pytest.mark.parametrize("settings", [{"neat": WILD | {"aggregation": "sum"}}, {"network.hidden": [19, 8, 3]}])
+def test_a_lone_network_is_folded_and_computes_the_same_bits_as_in_company(settings):
+    algorithm, lanes = "neat" if "neat" in settings else "es", []
+    _, networks = evolved("cartpole", 25, algorithm=algorithm, **{"network.recurrent": True}, **settings)
+    for index in range(networks.size):
+        lone, paired = Brain(networks, index), Brain(networks, index)
+        pack_lanes(paired._tile, networks, np.array([index, 0]))
+        for inputs in np.random.default_rng(index).standard_normal((3, 4)):
+            assert lone.respond(inputs) == paired.respond(inputs)
+            assert np.array_equal(lone.values(), paired.values())
+        lanes.append(lone._tile.slots["lane"].max())
+    assert max(lanes) >= 2
 
 
 def test_each_seat_has_its_own_memory_which_is_cleared_for_each_episode():

@@ -8,7 +8,7 @@ import hashlib
 import os
 import platform
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
@@ -18,7 +18,6 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core.caching import FunctionCache
-from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
@@ -28,7 +27,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-FLAGS = {"error_model": "numpy", "_nrt": False}
+FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 CODE_GENERATORS = ("jit.py", "formula.py", "vectors.py", "pointers.py", "views.py")
 
 
@@ -37,12 +36,12 @@ def rule(function: Function) -> Function:
 
     It stays an ordinary function when Python calls it.
     """
-    return cast(Function, register_jitable(forceinline=True, no_cfunc_wrapper=True, **FLAGS)(function))
+    return cast(Function, register_jitable(forceinline=True, **FLAGS)(function))
 
 
 def routine(function: Function) -> Function:
     """Like `rule`, but not forced inline: for long functions, which compile faster this way."""
-    return cast(Function, register_jitable(no_cfunc_wrapper=True, **FLAGS)(function))
+    return cast(Function, register_jitable(**FLAGS)(function))
 
 
 class Kernel(Generic[P, R]):
@@ -54,8 +53,7 @@ class Kernel(Generic[P, R]):
     @cached_property
     def compiled(self) -> Callable[P, R]:
         """numba's own entry point, for a caller that counts microseconds."""
-        jit = numba.njit(nogil=True, no_cfunc_wrapper=True, **FLAGS)
-        return cast(Callable[P, R], _cached(jit, self.__wrapped__, {}))
+        return cast(Callable[P, R], _cached(self.__wrapped__, {}, nogil=True))
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.compiled(*args, **kwargs)
@@ -71,12 +69,15 @@ def bound(template: Callable[..., Any], **bindings: object) -> Any:
     return FunctionType(template.__code__, template.__globals__ | bindings, template.__name__)
 
 
-def native(template: Callable[..., Any], signature: Any, **bindings: object) -> Any:
-    """Compile `bound(template, **bindings)` to a C function."""
-    jit = partial(CFunc, sig=(signature.args, signature.return_type), locals={}, options=FLAGS)
-    function = _cached(jit, template, bindings)
-    function.compile()
-    return function
+class Native:
+    """`bound(template, **bindings)`, compiled for `call_address`. It takes machine words and returns one."""
+
+    def __init__(self, template: Callable[..., int], **bindings: object) -> None:
+        words = (numba.intp,) * template.__code__.co_argcount
+        function = _cached(template, bindings, no_cpython_wrapper=True)
+        function.compile(numba.intp(*words))
+        self._code = function.overloads[words]  # the address is good for as long as this is kept
+        self.address: int = self._code.library.get_pointer_to_function(self._code.fndesc.llvm_func_name)
 
 
 def environment() -> dict[str, str]:
@@ -101,15 +102,15 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
 
-def _cached(jit: Callable[..., Any], template: Any, bindings: dict[str, object]) -> Any:
-    """Apply `jit` to a copy of `template` that is named after its fingerprint, since numba files code by name."""
+def _cached(template: Any, bindings: dict[str, object], **options: bool) -> Any:
+    """Hand numba a copy of `template` that is named after its fingerprint, since it files code by name."""
     function = bound(template, **bindings)
     homes = [getattr(value, "__module__", "") for value in bindings.values()]  # cached code imports these by name
     function.__qualname__ = f"{template.__name__}_{fingerprint(function, homes, numba.config.BOUNDSCHECK)}"
     with global_compiler_lock:
         default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
         try:
-            compiled = jit(function)
+            compiled = numba.njit(function, **options, **FLAGS)
             compiled._cache = _Cache(function)
         finally:
             numba.config.CACHE_DIR = default

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from llvmlite import ir
 from numba import typeof, types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -38,14 +37,21 @@ def compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function
 
 @intrinsic
 def call_address(_: Any, address: Any, arguments: Any) -> Any:
-    """Call the C function at `address`. It takes the tuple `arguments` as machine words and returns one."""
+    """Call the `Native` function at `address` with the tuple `arguments`.
+
+    This is numba's own calling convention. Its C wrapper would stall the processor on every call, by reading two
+    8-byte arguments back from the stack as one vector, and would swallow exceptions.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = context.get_value_type(types.intp)
+        convention, kinds = context.call_conv, [types.intp] * len(arguments)
         values = zip(cgutils.unpack_tuple(builder, args[1]), arguments, strict=True)
         words = [context.cast(builder, value, kind, types.intp) for value, kind in values]
-        function = builder.inttoptr(args[0], ir.FunctionType(word, [word] * len(words)).as_pointer())
-        return builder.call(function, words)
+        function = builder.inttoptr(args[0], convention.get_function_type(types.intp, kinds).as_pointer())
+        status, result = convention.call_function(builder, function, types.intp, kinds, words)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
 
     return types.intp(address, arguments), emit
 

@@ -152,6 +152,6 @@ def play(machine: Machine, networks: Networks, jobs: Jobs, tile: Tile, lanes: La
         ended = run(machine, machine.rules, STEP, block, tile.ports, 0, live)
         if ended:
             _retire(machine, networks, jobs, tile, lanes, ended)
-        progress.wasted += progress.packed - progress.live
+        progress.wasted += (progress.packed - progress.live) * (NARROW if live == 1 else 1)  # one lane can be folded
         budget -= max(live, NARROW)
     return False

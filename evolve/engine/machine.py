@@ -1,4 +1,4 @@
-"""A game compiled to a C function over a block of lanes.
+"""A game compiled to one function over a block of lanes.
 
 The engine calls games through this one address, so it is compiled once for all of them, and a new game only has
 to compile its own rules.
@@ -9,10 +9,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
-from evolve.compiled.jit import bound, kernel, native, rule
+from evolve.compiled.jit import Native, bound, kernel, rule
 from evolve.compiled.pointers import address_of, call_address, copy_bytes
 from evolve.compiled.random import substream
 from evolve.compiled.vectors import LANES
@@ -27,7 +26,6 @@ from evolve.network.tile import Rows, aligned
 Bytes = NDArray[np.uint8]
 
 RESET, OBSERVE, STEP, FINISH = range(4)
-SIGNATURE = types.intp(*[types.intp] * 8)
 
 episode_at = viewer(Layout("Episode", state_dtype(Episode), LANES))
 
@@ -142,8 +140,8 @@ def ticking_rules(game: Game[Any, Any], state: Layout, options: Layout) -> Any:
 
 
 @cache
-def _compile(template: Any, state: Layout, options: Layout, bindings: tuple[tuple[str, object], ...]) -> Any:
-    return native(template, SIGNATURE, state_at=viewer(state), options_at=viewer(options), **dict(bindings))
+def _compile(template: Any, state: Layout, options: Layout, bindings: tuple[tuple[str, object], ...]) -> Native:
+    return Native(template, state_at=viewer(state), options_at=viewer(options), **dict(bindings))
 
 
 def build_machine(game: Game[Any, Any], options: Options, inputs: int, outputs: int, player: str | None) -> Machine:

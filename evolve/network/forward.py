@@ -4,17 +4,16 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import types
 
-from evolve.compiled.fastmath import clamp
+from evolve.compiled.fastmath import F, clamp
 from evolve.compiled.formula import copysign, fma, formula, where
-from evolve.compiled.jit import native, routine, rule
+from evolve.compiled.jit import Native, routine, rule
 from evolve.compiled.pointers import call_address, reader
 from evolve.compiled.vectors import LANES, NARROW, load, lowest_bit, narrow_zeros, store, wide_zeros
 from evolve.network.activations import activate, finite
 from evolve.network.form import SCALING
 from evolve.network.kinds import AGGREGATIONS
-from evolve.network.tile import ACTIVATION, AGGREGATION, BIAS, RESPONSE, TRAITS, Tile, allocate
+from evolve.network.tile import ACTIVATION, AGGREGATION, BIAS, RESPONSE, TRAITS, Rows, Tile, allocate
 
 SUM, PRODUCT, MAX, MIN, MAXABS, MEDIAN, MEAN = range(len(AGGREGATIONS))
 
@@ -66,6 +65,7 @@ def _middle_part(term: float, weight: float, rank: float, count: float) -> float
 
 _add = formula(lambda a, b: a + b)
 _times = formula(lambda a, b: a * b)
+_spread = formula(lambda like, value: value)
 
 
 @routine
@@ -90,25 +90,40 @@ def _aggregate(tile: Tile, slot: int, begin: int, lane: int, zero: float) -> flo
 
 
 @rule
-def forward_lanes(tile: Tile, lane: int, zero: float) -> None:
-    """Compute the outputs in `tile.ports` from its inputs, for one vector of lanes that starts at `lane`."""
+def _scaled(value: float, scale: Any) -> float:
+    return clamp(fma(value, scale.gain, scale.offset), scale.low, scale.high)
+
+
+@rule
+def _read(rows: Rows, row: int, lane: int, zero: float, folded: bool) -> float:
+    return _spread(zero, load(rows, row, 0, F(0))) if folded else load(rows, row, lane, zero)
+
+
+@rule
+def forward_lanes(tile: Tile, lane: int, zero: float, folded: bool) -> None:
+    """Compute the outputs in `tile.ports` from its inputs, for one vector of lanes that starts at `lane`.
+
+    In a `folded` tile every lane reads the values of lane 0, and hands its node's value back to that lane.
+    """
     weights, values, sources, traits = tile.weights, tile.values, tile.sources, tile.traits
     first, inputs, slots, row = tile.header[0].first, tile.header[0].inputs, len(tile.slots), 0
     for port in range(inputs):
-        scale = tile.scaling[port]
-        scaled = fma(load(tile.ports, port, lane, zero), scale.gain, scale.offset)
-        store(values, port, lane, clamp(scaled, scale.low, scale.high))
+        store(values, port, lane, _scaled(_read(tile.ports, port, lane, zero, folded), tile.scaling[port]))
     for slot in range(first, slots):
         union, total = tile.slots[np.uint64(slot)], zero
+        if folded and union.lane:
+            store(values, inputs + slot, 0, load(values, inputs + slot - union.lane, union.lane, F(0)))
+            continue
         if union.aggregations <= 1 << SUM:
             for edge in range(row, union.end):
-                total = fma(load(weights, edge, lane, zero), load(values, sources[np.uint64(edge)], lane, zero), total)
+                source = _read(values, sources[np.uint64(edge)], lane, zero, folded)
+                total = fma(load(weights, edge, lane, zero), source, total)
         else:
             total = _aggregate(tile, slot, row, lane, zero)
         row = union.end
         response = load(traits, slot * TRAITS + RESPONSE, lane, zero)
         value = fma(total, response, load(traits, slot * TRAITS + BIAS, lane, zero))
-        remaining, mixed = union.activations, union.activations & (union.activations - 1)
+        remaining, mixed = np.int64(union.activations), union.activations & (union.activations - 1)
         while remaining:  # apply each activation that the slot uses, and keep it in the lanes that use it
             kind, remaining = lowest_bit(remaining), remaining & (remaining - 1)
             result = activate(kind, value)
@@ -120,28 +135,29 @@ def forward_lanes(tile: Tile, lane: int, zero: float) -> None:
                 value = finite(value)  # in lanes that lack this node
         store(values, inputs + slot, lane, value)
     for port in range(inputs, len(tile.scaling)):
-        scale = tile.scaling[np.uint64(port)]
-        scaled = fma(load(values, inputs + slots - len(tile.scaling) + port, lane, zero), scale.gain, scale.offset)
-        store(tile.ports, port, lane, clamp(scaled, scale.low, scale.high))
+        output = _read(values, inputs + slots - len(tile.scaling) + port, lane, zero, folded)
+        store(tile.ports, port, lane, _scaled(output, tile.scaling[np.uint64(port)]))
     if tile.header[0].recurrent:
         for slot in range(first, slots):
-            store(values, inputs + slots + slot, lane, load(values, inputs + slot, lane, zero))
+            store(values, inputs + slots + slot, lane, _read(values, inputs + slot, lane, zero, folded))
 
 
 def _forward(address: int, count: int) -> int:
     tile = tile_at(address)
     if count > LANES // 2:
-        forward_lanes(tile, 0, wide_zeros())
+        forward_lanes(tile, 0, wide_zeros(), False)
+    elif count and tile.header[0].folded:
+        forward_lanes(tile, 0, narrow_zeros(), True)
     else:
         for lane in range(0, count, NARROW):
-            forward_lanes(tile, lane, narrow_zeros())
+            forward_lanes(tile, lane, narrow_zeros(), False)
     return 0
 
 
 @cache
-def compiled_forward() -> Any:
-    """The pass as a C function. It is the largest piece of code there is, and this way it is compiled only once."""
-    return native(_forward, types.intp(types.intp, types.intp))
+def compiled_forward() -> Native:
+    """The pass behind an address. It is the largest piece of code there is, and this way it is compiled only once."""
+    return Native(_forward)
 
 
 @rule

@@ -3,6 +3,9 @@
 The tile holds the union of its networks' edges, with weights stored [row, lane]. Networks are lined up from their
 last node, so outputs always meet, and a network's nodes keep their slots whoever shares the tile. A lane that lacks
 an edge holds the weight ABSENT, which adds exactly nothing.
+
+A tile of one network is folded: neighbouring nodes that do not read one another take the idle lanes of the first
+one's slot, and are computed together. Each still sums its own edges in its own order, so no bit changes.
 """
 
 import math
@@ -12,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolve.compiled.jit import routine, rule
-from evolve.compiled.vectors import LANES
+from evolve.compiled.vectors import LANES, NARROW
 from evolve.network.form import Networks, Records
 
 Rows = NDArray[np.float32]
@@ -20,9 +23,12 @@ Rows = NDArray[np.float32]
 ABSENT = np.float32(-0.0)  # told from a real zero weight, which is stored as +0, by its sign
 BIAS, RESPONSE, ACTIVATION, AGGREGATION, TRAITS = range(5)
 
-SLOT = np.dtype([("end", "i4"), ("activations", "i4"), ("aggregations", "i4")], align=True)
-"""One node of the union: where its rows end, and bit masks of the kinds that its lanes use."""
-HEADER = np.dtype([("first", "i8"), ("rows", "i8"), ("inputs", "i8"), ("recurrent", "?")], align=True)
+SLOT = np.dtype([("end", "i4"), ("activations", "i4"), ("aggregations", "i4"), ("lane", "i4")], align=True)
+"""One node of the union: where its rows end, and bit masks of the kinds that its lanes use.
+
+In a folded tile, a node with a `lane` above 0 is computed in that lane of the slot that many places earlier.
+"""
+HEADER = np.dtype([("first", "i8"), ("rows", "i8"), ("inputs", "i8"), ("recurrent", "?"), ("folded", "?")], align=True)
 """`first` is the first slot in use, and `rows` the number of edges in the union."""
 
 
@@ -69,7 +75,7 @@ def make_tile(networks: Networks, seats: int = 1, old: Tile | None = None, size:
     if tile is None or len(tile.slots) < slots or len(tile.sources) < rows:
         slots += 0 if networks.uniform else 4  # room for topologies to grow
         tile = allocate(networks.scaling, networks.inputs, slots, math.ceil(1.25 * rows), seats)
-    tile.header[0] = (len(tile.slots), 0, networks.inputs, networks.recurrent)
+    tile.header[0] = (len(tile.slots), 0, networks.inputs, networks.recurrent, False)
     return tile if tile.scaling is networks.scaling else tile._replace(scaling=networks.scaling)
 
 
@@ -118,11 +124,11 @@ def pack(tile: Tile, networks: Networks, genomes: NDArray[np.int64], count: int)
 def unite(tile: Tile, networks: Networks, genomes: NDArray[np.int64], count: int) -> None:
     """Lay out the union of some networks, with every lane empty. Lanes can then be filled side by side."""
     header, size = tile.header[0], len(tile.slots)
-    header.first = size
+    header.first, header.folded = size, count == 1
     for lane in range(count):
         header.first = min(header.first, size - networks.spans[genomes[lane]].nodes)
     for slot in range(header.first, size):
-        tile.slots[slot].activations = tile.slots[slot].aggregations = 0
+        tile.slots[slot].activations = tile.slots[slot].aggregations = tile.slots[slot].lane = 0
         for value in range(len(tile.values)):
             tile.row_of[slot, value] = -1
     marked = -1
@@ -131,12 +137,26 @@ def unite(tile: Tile, networks: Networks, genomes: NDArray[np.int64], count: int
         if span.node != marked:
             marked, shift, edge = span.node, size - span.nodes, 0
             for node in range(span.nodes):
-                _note_kinds(tile.slots[shift + node], networks.nodes[span.node + node])
+                if count == 1 and node:
+                    tile.slots[shift + node].lane = _next_lane(networks, span, node, tile.slots[shift + node - 1].lane)
+                slot = shift + node - tile.slots[shift + node].lane
+                _note_kinds(tile.slots[slot], networks.nodes[span.node + node])
                 while edge < networks.nodes[span.node + node].end:
                     source = networks.sources[span.edge + edge]
-                    tile.row_of[shift + node, _value_row(source, networks.inputs, span.nodes, shift)] = 0
+                    tile.row_of[slot, _value_row(source, networks.inputs, span.nodes, shift)] = 0
                     edge += 1
     _number_rows(tile)
+
+
+@rule
+def _next_lane(networks: Networks, span: Any, node: int, taken: int) -> int:
+    """The lane after `taken`, the last node's, if this node can be computed with those before it. Else 0."""
+    last, this = networks.nodes[span.node + node - 1], networks.nodes[span.node + node]
+    lane = 0 if last.aggregation or this.aggregation else (taken + 1) % NARROW  # only sums are folded
+    for edge in range(last.end, this.end):
+        if node - lane <= networks.sources[span.edge + edge] - networks.inputs < node:
+            lane = 0
+    return lane
 
 
 @rule
@@ -167,22 +187,23 @@ def place(tile: Tile, networks: Networks, genome: int, begin: int, end: int) -> 
     parameters, shift = networks.parameters[span.parameter :], len(tile.slots) - len(nodes)
     if shift < tile.header[0].first:
         return False
-    if len(networks.sources) == edges == tile.header[0].rows:  # there is one topology, so the union is that
+    if len(networks.sources) == edges == tile.header[0].rows and not tile.header[0].folded:  # it is the whole union
         for edge in range(edges):
             _fill(tile.weights, edge, begin, end, parameters[edge] + np.float32(0))
         edge = edges
     for index in range(len(nodes)):
-        node, slot = nodes[index], shift + index
+        aside = tile.slots[np.uint64(shift + index)].lane
+        node, slot, left, right = nodes[index], shift + index - aside, begin + aside, end + aside
         while edge < node.end:
             row = tile.row_of[slot, _value_row(networks.sources[span.edge + edge], networks.inputs, len(nodes), shift)]
             if row < 0:
                 return False
-            _fill(tile.weights, row, begin, end, parameters[edge] + np.float32(0))
+            _fill(tile.weights, row, left, right, parameters[edge] + np.float32(0))
             edge += 1
-        _fill(tile.traits, slot * TRAITS + BIAS, begin, end, parameters[edges + index])
-        _fill(tile.traits, slot * TRAITS + RESPONSE, begin, end, node.response)
-        _fill(tile.traits, slot * TRAITS + ACTIVATION, begin, end, np.float32(node.activation))
-        _fill(tile.traits, slot * TRAITS + AGGREGATION, begin, end, np.float32(node.aggregation))
+        _fill(tile.traits, slot * TRAITS + BIAS, left, right, parameters[edges + index])
+        _fill(tile.traits, slot * TRAITS + RESPONSE, left, right, node.response)
+        _fill(tile.traits, slot * TRAITS + ACTIVATION, left, right, np.float32(node.activation))
+        _fill(tile.traits, slot * TRAITS + AGGREGATION, left, right, np.float32(node.aggregation))
         _note_kinds(tile.slots[slot], node)
     return True
 

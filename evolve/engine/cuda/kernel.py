@@ -111,7 +111,7 @@ def _play(networks: Networks, jobs: Jobs, tiles: Tiles, launch: int, budget: int
         do(OBSERVE, words, jobs.options, tile.ports, lane, networks.inputs)
         if networks.recurrent:
             recall(tile, lane, state.seat)
-        forward_lanes(tile, lane, F(0))
+        forward_lanes(tile, lane, F(0), False)
         if networks.recurrent:
             remember(tile, lane, state.seat)
         if do(STEP, words, jobs.options, tile.ports, lane, networks.inputs):
