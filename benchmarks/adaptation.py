@@ -13,8 +13,8 @@ import time
 import numpy as np
 import pygame
 from common import heading, machine, row
+from evolve_games._common.topdown import WASD, nearest
 from evolve_games.mouse import mice, world
-from evolve_games.topdown import WASD, nearest
 from evolve_viewer import playing
 
 from evolve.game import bearing, eight_way

@@ -1,4 +1,4 @@
-"""Our own speed, with one thing varied at a time. Usage: scaling.py [memory|variants|workers|survivor|startup]..."""
+"""Our own speed, with one thing varied at a time. Usage: scaling.py [memory|presets|variants|workers|startup]..."""
 
 import json
 import os
@@ -8,18 +8,15 @@ import tempfile
 import time
 from pathlib import Path
 
-import numba
 import numpy as np
 from common import chosen, heading, row, start, summary, trained
 
-from evolve.compiled.fastmath import clamp, cos, sin, tanh, wrap
 from evolve.compiled.threads import Threads
-from evolve.engine.arena import Crew
-from evolve.network.dense import dense
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
-from evolve.run.players import open_game
+from evolve.run.presets import preset_names
 from evolve.wording import amount
 
+SEED = 77  # no preset was tuned on it
 BASE = {"population": 3000, "episodes": 4}
 MIXED = {"activation": "random", "activations": ACTIVATIONS, "output_activation": "same"}
 
@@ -73,6 +70,18 @@ def memory():
             row(f"{population:,}", os.wait4(command(*training(folder, 10, population)).pid, 0)[2].ru_maxrss >> 10)
 
 
+def presets():
+    """Two seconds of each preset, which goes on after it is solved."""
+    heading("preset", "Python API, steps/s", "command line, steps/s", "the command's own seconds")
+    for name in preset_names():
+        inside = summary(name, seed=SEED, time=2)
+        with tempfile.TemporaryDirectory() as folder:
+            began, flags = time.perf_counter(), ("--run", folder, "--seed", SEED, "--time", 2, "--json")
+            outside = json.loads(command("train", name, *flags).communicate()[0])
+            own = time.perf_counter() - began - outside["seconds"]
+        row(f"`{name}`", *(amount(run["steps_per_second"]) for run in (inside, outside)), f"{own:.1f}")
+
+
 def workers():
     heading("algorithm", "genomes x 8", "1 worker", "2 workers", "two processes of 1", "share outside the threads")
     for algorithm, population, generations in (
@@ -118,65 +127,6 @@ def serial_share(algorithm, population, generations):
     return 1 - sum(inside) / seconds
 
 
-@numba.njit(fastmath={"contract"}, error_model="numpy", inline="always")
-def swing(angle, spin, torque, sine):
-    f = np.float32
-    cost = angle * angle + f(0.1) * spin * spin + f(0.001) * torque * torque
-    spin = clamp(spin + (f(15) * sine + f(3) * torque) * f(0.05), -8, 8)
-    return wrap(angle + spin * f(0.05)), spin, cost
-
-
-@numba.njit(fastmath={"contract"}, error_model="numpy")
-def scalar_pendulum(first, second, ticks):
-    """The loop that one would write by hand for one episode, with the same fast math."""
-    angle, spin, total, f = np.float32(1), np.float32(0), 0.0, np.float32
-    for _ in range(ticks):
-        x, y, z, torque = cos(angle), sin(angle), spin * f(0.125), second[-1]
-        for node in range(len(first)):
-            torque += second[node] * tanh(first[node, 0] * x + first[node, 1] * y + first[node, 2] * z + first[node, 3])
-        angle, spin, cost = swing(angle, spin, f(2) * tanh(torque), y)
-        total -= cost
-    return total
-
-
-@numba.njit(fastmath={"contract"}, error_model="numpy")
-def scalar_any_network(ends, sources, parameters, ticks):
-    """A plain loop that, like the engine, learns the network's shape at run time."""
-    angle, spin, total, f = np.float32(1), np.float32(0), 0.0, np.float32
-    values = np.zeros(3 + len(ends), np.float32)
-    for _ in range(ticks):
-        values[0], values[1], values[2], edge = cos(angle), sin(angle), spin * f(0.125), 0
-        for node in range(len(ends)):
-            weighted = parameters[len(sources) + node]
-            while edge < ends[node]:
-                weighted, edge = weighted + parameters[edge] * values[sources[edge]], edge + 1
-            values[3 + node] = tanh(weighted)
-        angle, spin, cost = swing(angle, spin, f(2) * values[-1], values[1])
-        total -= cost
-    return total
-
-
-def survivor():
-    ticks, random = 2_000_000, np.random.default_rng(0)
-    arena = open_game("pendulum", {"options.max_ticks": ticks}, Crew(Threads(1)))
-    heading("hidden units", "one episode in the engine, steps/s", "a scalar loop for any network", "one for this shape")
-    for hidden in 2, 16:
-        template = dense(3, [hidden], arena.scaling((-1, 1)), ("tanh", "tanh"), False)
-        network = template.with_parameters(random.standard_normal((1, len(template.parameters)), np.float32))
-        weights = random.standard_normal((hidden, 4), np.float32), random.standard_normal(hidden + 1, np.float32)
-        edges = network.nodes["end"].copy(), network.sources, network.parameters
-        arena.warm_up(network)
-        scalar_pendulum(*weights, 1)
-        scalar_any_network(*edges, 1)
-        marks = [time.perf_counter()]
-        arena.play(network, np.zeros(1, np.int64))
-        marks.append(time.perf_counter())
-        scalar_any_network(*edges, ticks)
-        marks.append(time.perf_counter())
-        scalar_pendulum(*weights, ticks)
-        row(hidden, *(amount(ticks / seconds) for seconds in np.diff([*marks, time.perf_counter()])))
-
-
 def startup():
     heading("command", "seconds, best of the tries")
     with tempfile.TemporaryDirectory() as folder:
@@ -196,4 +146,4 @@ def startup():
             row(name, f"{min(times):.2f}")
 
 
-chosen({part.__name__: part for part in (memory, variants, workers, survivor, startup)}, sys.argv[1:])
+chosen({part.__name__: part for part in (memory, presets, variants, workers, startup)}, sys.argv[1:])

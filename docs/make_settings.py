@@ -15,7 +15,8 @@ from evolve.algorithms.neat.settings import NeatSettings, Number
 from evolve.engine.hosted.env_arena import EnvOptions
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
 from evolve.run.config import CommonConfig, Stop
-from evolve.run.games import find_game, installed_games
+from evolve.run.games import find_game
+from evolve.run.installed import installed_games
 from evolve.search.space import SweepSettings
 
 PAGE = Path(__file__).with_name("settings.md")

@@ -24,7 +24,6 @@ ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).parent / "fixtures"
 ODD = str(FIXTURES / "odd_game.py")
 COMMAND = [sys.executable, "-m", "evolve"]
-ALGORITHMS = ["neat", "mutation", "es", "cma"]
 
 
 def cli(*arguments, status=0, **options):

@@ -12,7 +12,7 @@ from test_engine import SEEDS, WILD, evolved
 
 import evolve
 from evolve.engine.cuda import presence
-from evolve.run.games import installed_games
+from evolve.run.installed import installed_games
 from evolve.run.players import arena_for
 
 pytest.importorskip("numba_cuda")

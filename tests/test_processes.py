@@ -11,9 +11,10 @@ import time
 from pathlib import Path
 
 import pytest
-from support import ALGORITHMS, cli, cli_json, generations, outcome, start, wait_for
+from support import ROOT, cli, cli_json, generations, outcome, start, wait_for
 
 import evolve
+from evolve.algorithms import ALGORITHMS
 from evolve.run.creation import create
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux signals and limits")
@@ -129,18 +130,65 @@ def test_a_full_disk_gives_a_message_and_a_run_that_resumes():
     assert matches_an_unbroken_run(run)
 
 
+def as_an_ordinary_user():
+    if os.geteuid() == 0:
+        ctypes.CDLL(None).prctl(24, 1)  # drop CAP_DAC_OVERRIDE
+
+
 def test_a_read_only_run_can_be_read_and_says_so_on_resume():
     run = evolve.resume(endless(), generations=5)
     subprocess.run(["chmod", "-R", "a-w", "a"], check=True)
-
-    def as_an_ordinary_user():
-        if os.geteuid() == 0:
-            ctypes.CDLL(None).prctl(24, 1)  # drop CAP_DAC_OVERRIDE
-
     assert cli_json("status", "a", preexec_fn=as_an_ordinary_user)["generations"] == 5
     assert "Cannot write" in cli("resume", "a", "--generations", 9, status=1, preexec_fn=as_an_ordinary_user).stderr
     subprocess.run(["chmod", "-R", "u+w", "a"], check=True)
     assert matches_an_unbroken_run(evolve.Run(shutil.move(run.path, "moved")))
+
+
+def test_a_read_only_install_compiles_once_and_a_read_only_home_every_time(tmp_path):
+    shutil.copytree(ROOT / "evolve", "site/evolve", ignore=shutil.ignore_patterns("__pycache__"))
+    subprocess.run(["chmod", "-R", "a-w", "site"], check=True)
+    code = """
+import logging, numpy
+from evolve.algorithms import fixed
+logging.basicConfig(level=logging.INFO)
+fixed.fill_normal(1, numpy.zeros(1, "f4"), 0, 1)
+assert "/site/" in fixed.__file__
+"""
+
+    def notes(home):
+        env = os.environ | {"XDG_CACHE_HOME": str(tmp_path / home), "EVOLVE_CACHE": "", "NUMBA_CACHE_DIR": ""}
+        how = {"cwd": "site", "env": env, "preexec_fn": as_an_ordinary_user, "capture_output": True, "text": True}
+        return subprocess.run([sys.executable, "-c", code], check=True, **how).stderr
+
+    assert "Compiling" in notes("home")
+    assert notes("home") == ""
+    assert "Set EVOLVE_CACHE" in notes("site/home")
+    subprocess.run(["chmod", "-R", "u+w", "site"], check=True)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_no_generation_waits_for_code_that_warming_up_has_missed(algorithm):
+    code = f"""
+import evolve
+from evolve.compiled import jit
+def forbid(summary):
+    jit._Cache.load_overload = None
+evolve.train("cartpole", algorithm="{algorithm}", generations=30, progress=forbid)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_signal_that_lands_in_a_finalizer_still_ends_the_command():
+    code = """
+import signal
+from evolve import cli
+class Doomed:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+cli._dispatch = lambda words: [Doomed()].clear()
+cli.main()
+"""
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 143
 
 
 def test_the_api_saves_and_then_raises_keyboard_interrupt():

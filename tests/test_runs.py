@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ALGORITHMS, FIXTURES, ODD, outcome
+from support import FIXTURES, ODD, outcome
 
 import evolve
+from evolve.algorithms import ALGORITHMS
 from evolve.run import history
 from evolve.run.players import arena_for
 from evolve.seeds import validation_seeds

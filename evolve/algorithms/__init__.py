@@ -1,9 +1,18 @@
-"""Breeders. Each hands out networks with `ask`, and hears their fitness with `tell`."""
+"""Breeders. Each hands out networks with `ask`, and hears their fitness with `tell`.
+
+A module or package here that has an `ALGORITHM` is offered under its own name.
+"""
+
+import pkgutil
+from importlib import import_module
 
 from evolve.algorithms.base import Algorithm
-from evolve.algorithms.cma import Cma
-from evolve.algorithms.es import Es
-from evolve.algorithms.mutation import Mutation
-from evolve.algorithms.neat.breeder import Neat
 
-ALGORITHMS: dict[str, type[Algorithm]] = {"neat": Neat, "mutation": Mutation, "es": Es, "cma": Cma}
+DEFAULT = "neat"
+
+_modules = {found.name: import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)}
+ALGORITHMS: dict[str, type[Algorithm]] = {
+    name: module.ALGORITHM
+    for name, module in ({DEFAULT: _modules[DEFAULT]} | _modules).items()
+    if hasattr(module, "ALGORITHM")
+}

@@ -120,3 +120,6 @@ class Cma(FixedTopology):
             if name != "_funhist_values" or size == self.optimizer.population_size:
                 setattr(self.optimizer, name, state[name].copy() if state[name].ndim else state[name].item())
         self._sample()
+
+
+ALGORITHM = Cma

@@ -112,3 +112,6 @@ class Es(FixedTopology):
     def restore(self, state: State) -> None:
         self.adam = self.saved(state["adam"]).reshape(4, self.genes)
         self._sample()
+
+
+ALGORITHM = Es

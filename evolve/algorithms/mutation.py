@@ -105,3 +105,6 @@ class Mutation(FixedTopology):
 
     def restore(self, state: State) -> None:
         self.rows = np.resize(self.saved(state["rows"]), (self.problem.population, self.genes))
+
+
+ALGORITHM = Mutation

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from typing import NoReturn
@@ -41,6 +42,13 @@ def _exit_on_signal(number: int, frame: object) -> NoReturn:
     raise SystemExit(128 + number)
 
 
+def _exit_anyway(swallowed: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception in a finalizer or a C callback, which is often where a signal finds LLVM."""
+    if isinstance(swallowed.exc_value, SystemExit):
+        os._exit(int(swallowed.exc_value.code or 0))
+    sys.__unraisablehook__(swallowed)
+
+
 def _dispatch(words: list[str]) -> None:
     """Scripts poll `status`, and typer would double its time just to build the converters for two arguments."""
     command, *rest = [word for word in words if word != "--json"] or [""]
@@ -55,6 +63,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # importing numba makes so many objects that collecting slows start-up and exit
     atexit.register(gc.freeze)
     set_up_streams()
+    sys.unraisablehook = _exit_anyway
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, _exit_on_signal)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it

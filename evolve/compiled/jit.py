@@ -22,6 +22,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
 from evolve.compiled.fingerprint import fingerprint
+from evolve.errors import log
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -99,7 +100,21 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+            if code := self._load_overload(signature, context):
+                return code
+        announce_compiling()
+        return None
+
+
+@cache
+def announce_compiling() -> None:
+    """Say why there will be a wait, once."""
+    log.info("Compiling. This can take half a minute, and the result is kept for next time.")
+
+
+@cache
+def _warn_uncached() -> None:
+    log.warning("Cannot write to %s, so every run must compile. Set EVOLVE_CACHE to another folder.", cache_folder())
 
 
 def _cached(template: Any, bindings: dict[str, object], **options: bool) -> Any:
@@ -107,11 +122,13 @@ def _cached(template: Any, bindings: dict[str, object], **options: bool) -> Any:
     function = bound(template, **bindings)
     homes = [getattr(value, "__module__", "") for value in bindings.values()]  # cached code imports these by name
     function.__qualname__ = f"{template.__name__}_{fingerprint(function, homes, numba.config.BOUNDSCHECK)}"
+    compiled = numba.njit(function, **options, **FLAGS)
     with global_compiler_lock:
         default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
         try:
-            compiled = numba.njit(function, **options, **FLAGS)
             compiled._cache = _Cache(function)
+        except RuntimeError:  # numba has found no folder that it may write to
+            _warn_uncached()
         finally:
             numba.config.CACHE_DIR = default
     return compiled

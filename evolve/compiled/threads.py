@@ -4,16 +4,27 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from evolve.errors import InputError
+
+MAX_WORKERS = 1024
+
 
 def available_cores() -> int:
     """The cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def check_workers(count: int | None) -> None:
+    """None stands for every core."""
+    if count is not None and not 1 <= count <= MAX_WORKERS:
+        raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {count}.")
+
+
 class Threads:
     """The calling thread and `count` - 1 helpers."""
 
     def __init__(self, count: int | None = None) -> None:
+        check_workers(count)
         self.count = count or available_cores()
         self._pool = ThreadPoolExecutor(max(1, self.count - 1), thread_name_prefix="evolve")
 

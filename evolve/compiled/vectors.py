@@ -74,7 +74,7 @@ def store(rows: Any, row: int, lane: int, vector: float) -> None:
 
 
 def _lowest_bit(bits: Any) -> Any:
-    return bits(bits), lambda context, builder, signature, args: builder.cttz(args[0], ir.IntType(1)(0))
+    return types.intp(types.intp), lambda context, builder, signature, args: builder.cttz(args[0], ir.IntType(1)(0))
 
 
 @compiled_as(_lowest_bit)

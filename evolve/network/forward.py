@@ -123,7 +123,7 @@ def forward_lanes(tile: Tile, lane: int, zero: float, folded: bool) -> None:
         row = union.end
         response = load(traits, slot * TRAITS + RESPONSE, lane, zero)
         value = fma(total, response, load(traits, slot * TRAITS + BIAS, lane, zero))
-        remaining, mixed = np.int64(union.activations), union.activations & (union.activations - 1)
+        remaining, mixed = union.activations, union.activations & (union.activations - 1)
         while remaining:  # apply each activation that the slot uses, and keep it in the lanes that use it
             kind, remaining = lowest_bit(remaining), remaining & (remaining - 1)
             result = activate(kind, value)

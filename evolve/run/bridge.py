@@ -13,14 +13,12 @@ from evolve.exchange.live import from_genome
 from evolve.network.form import Networks, join
 from evolve.run.champion import Champion, Pedigree
 from evolve.run.config import FullConfig, refuse, validate
-from evolve.run.files import MAX_CHAMPION_BYTES, read_text
+from evolve.run.files import MAX_CHAMPION_BYTES, Place, read_text
 from evolve.run.players import load
 from evolve.run.setup import fitted_setup, target_layers
 from evolve.run.tables import merge
 from evolve.run.tally import tally
 from evolve.seeds import training_seeds
-
-Place = str | os.PathLike[str]
 
 
 def read_neat_config(path: Place) -> NeatConfig:

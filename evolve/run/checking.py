@@ -59,7 +59,7 @@ def first_trial(setup: Setup) -> None:
     if isinstance(arena, CompiledArena) and is_own_game(setup.config.game):
         passed = cache_folder() / "checked" / fingerprint(arena.fingerprint, arena.option_values)
         if not passed.exists():
-            log.info("Compiling this version of %s, and giving it a quick trial.", arena.name)
+            log.info("Giving this version of %s a quick trial.", arena.name)
             refuse(_inspect(arena, QUICK_SECONDS, drawn=False).faults, f"{arena.name} fails its check")
             with suppress(OSError):
                 passed.parent.mkdir(parents=True, exist_ok=True)

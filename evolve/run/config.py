@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import tomli_w
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, create_model
 
-from evolve.algorithms import ALGORITHMS
+from evolve.algorithms import ALGORITHMS, DEFAULT
 from evolve.algorithms.base import NetworkSettings
 from evolve.errors import InputError, suggest
 from evolve.run.files import FORMAT
@@ -80,7 +80,7 @@ class CommonConfig(Settings):
     """The version of the run folder's format."""
     game: str
     """A built-in game or preset, `FILE.py`, `FILE.py:Name` or `gym:ID`."""
-    algorithm: Annotated[str, AfterValidator(_known_algorithm)] = "neat"
+    algorithm: Annotated[str, AfterValidator(_known_algorithm)] = DEFAULT
     """`neat`, `mutation`, `es` or `cma`."""
     seed: int = Field(0, ge=-(2**63), lt=2**63)
     """Fixes everything that is random. Left out, it is drawn at random and saved."""

@@ -13,14 +13,12 @@ from evolve.errors import InputError, log
 from evolve.network.form import Networks
 from evolve.run.checking import first_trial
 from evolve.run.config import Config
-from evolve.run.files import PARTIAL, write_text, writing
+from evolve.run.files import PARTIAL, Place, write_text, writing
 from evolve.run.folder import HOME, Run
 from evolve.run.games import SCRIPT, find_game
 from evolve.run.hardware import OWN_CORES, Hardware
 from evolve.run.setup import Setup, fitted_setup, note_idle, target_layers
 from evolve.run.snapshot import pack_networks, write_archive
-
-Place = str | os.PathLike[str]
 
 
 def prepare(

@@ -13,6 +13,7 @@ from evolve.compiled.threads import Threads
 from evolve.engine.arena import Arena, Crew, Scores, stacked
 from evolve.errors import InputError, suggest
 from evolve.network.form import Networks
+from evolve.run.files import Place
 from evolve.run.players import arena_for, find_run, load, open_game
 from evolve.seeds import evaluation_seeds
 
@@ -23,7 +24,7 @@ SMALL_SAMPLE_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 
 
 def evaluate(
-    source: str | os.PathLike[str] | None = None,
+    source: Place | None = None,
     *,
     player: str | None = None,
     episodes: int = 200,

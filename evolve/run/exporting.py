@@ -2,18 +2,15 @@
 
 import csv
 import io
-import os
 from pathlib import Path
 
 from evolve.errors import InputError, suggest
-from evolve.run.files import write_text
+from evolve.run.files import Place, write_text
 from evolve.run.folder import Run, check_output
 from evolve.run.history import Row
 
-Source = str | os.PathLike[str] | None
 
-
-def _history(source: Source) -> str:
+def _history(source: Place | None) -> str:
     if source is not None and Path(source).is_file():
         raise InputError(f"{source} is a file, and has no history. Name a run's folder.")
     text = io.StringIO()
@@ -25,7 +22,7 @@ def _history(source: Source) -> str:
     return text.getvalue()
 
 
-def _champion(source: Source, kind: str) -> str:
+def _champion(source: Place | None, kind: str) -> str:
     from evolve.run.players import load
 
     champion = load(source)
@@ -43,7 +40,7 @@ def _champion(source: Source, kind: str) -> str:
 FORMATS = ("json", "python", "neat-python", "csv")
 
 
-def export(source: Source, kind: str, output: str | os.PathLike[str]) -> None:
+def export(source: Place | None, kind: str, output: Place) -> None:
     """Write a run's history (`csv`), or a champion in any other format."""
     if kind not in FORMATS:
         raise InputError(f"There is no format called {kind!r}. {suggest(kind, FORMATS)}")

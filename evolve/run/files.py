@@ -12,6 +12,8 @@ from typing import BinaryIO
 
 from evolve.errors import EvolveError, InputError, log
 
+Place = str | os.PathLike[str]
+
 FORMAT = 1
 """The version of run folders and champion files."""
 MAX_CONFIG_BYTES = 16 * 2**20

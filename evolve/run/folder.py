@@ -4,7 +4,6 @@ Heavy imports are left until they are needed, because `evolve status` must answe
 """
 
 import json
-import os
 import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from evolve.errors import DamagedError, EvolveError, InputError, log
+from evolve.run.files import Place
 from evolve.run.history import Best, Row, in_memory, reading
 from evolve.run.presets import read_config
 
@@ -30,7 +30,7 @@ LOCK_PATIENCE = 1.0  # seconds; a reader holds the lock for an instant to see wh
 class Folder(ABC):
     """A run or a study: work that one process at a time carries on, and that any other can watch and stop."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: Place) -> None:
         self.path = Path(path).absolute()
         self.lock_file, self.stop_file, self.log_file = self.path / "lock", self.path / "stop", self.path / "train.log"
 
@@ -82,7 +82,7 @@ class Folder(ABC):
 class Run(Folder):
     """One training run: live, stopped or crashed."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: Place) -> None:
         super().__init__(path)
         self.config_file, self.champion_file = self.path / "config.toml", self.path / "champion.json"
         self.history_file, self.snapshots = self.path / "history.sqlite", self.path / "snapshots"
@@ -92,7 +92,7 @@ class Run(Folder):
         return self.config_file.is_file() or any(self.snapshots.glob("*.npz"))
 
     @classmethod
-    def find(cls, path: str | os.PathLike[str] | None = None) -> "Run":
+    def find(cls, path: Place | None = None) -> "Run":
         """The run in a folder, or under `checkpoints/` by that name, or with no path the newest one there."""
         if path is None:
             places = *HOME.glob("*"), *HOME.glob("*/seed-*"), *HOME.glob("*/*/seed-*")  # a study's runs count too
@@ -110,7 +110,7 @@ class Run(Folder):
         raise InputError(f"There is no run in {Path(path)}: it has no config.toml.")
 
     @classmethod
-    def find_all(cls, path: str | os.PathLike[str]) -> "list[Run]":
+    def find_all(cls, path: Place) -> "list[Run]":
         """The run that `find` gives, or every run in a folder of runs."""
         place = Path(path) if Path(path).exists() else HOME / path
         inside = [] if cls(place).exists() else sorted(place.glob("**/config.toml"))

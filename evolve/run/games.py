@@ -4,9 +4,8 @@ import inspect
 import re
 import sys
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from evolve.engine.scripts import import_script, read_script, sheltered
 from evolve.errors import InputError, suggest
 from evolve.game import Game, Options
 from evolve.run import trust
+from evolve.run.installed import installed_games
 from evolve.run.tables import Table
 
 SCRIPT = re.compile(r"(.+\.py)(?::(\w+))?", re.IGNORECASE | re.DOTALL)
@@ -41,12 +41,6 @@ class GameSource(NamedTuple):
     open: Callable[[Any, Crew], Arena]
     defaults: Table
     """The settings for a game of its kind that has no preset."""
-
-
-@cache
-def installed_games() -> dict[str, EntryPoint]:
-    """The games of every installed package, by name."""
-    return {entry.name: entry for entry in sorted(entry_points(group="evolve.games"), key=lambda entry: entry.name)}
 
 
 def is_own_game(name: str) -> bool:

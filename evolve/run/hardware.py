@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evolve.compiled.threads import Threads
+from evolve.compiled.threads import Threads, check_workers
 from evolve.engine.arena import Arena, Crew
 from evolve.engine.cpu import CompiledArena
 from evolve.engine.cuda.presence import require_gpu
@@ -20,7 +20,6 @@ from evolve.run.tables import Table
 if TYPE_CHECKING:
     from evolve.engine.cluster.connection import Cluster
 
-MAX_WORKERS = 1024
 HOSTED_PACKAGES = ("gymnasium", "box2d", "pygame", "pygame-ce", "mujoco", "neat-python")
 
 
@@ -32,14 +31,9 @@ class Hardware(NamedTuple):
     cluster: Any = None
     """A scheduler's address, "local", or a `distributed.Client`."""
 
-    def threads(self) -> Threads:
-        if self.workers is not None and not 1 <= self.workers <= MAX_WORKERS:
-            raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {self.workers}.")
-        return Threads(self.workers)
-
     def check(self, arena: Arena) -> None:
         """Refuse whatever cannot play this game, without starting any of it."""
-        self.threads()
+        check_workers(self.workers)
         if self.device not in ("cpu", "cuda"):
             raise InputError(f"device must be cpu or cuda, not {self.device!r}.")
         if self.device == "cuda":

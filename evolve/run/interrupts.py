@@ -58,7 +58,7 @@ class Interrupts:
         if self.cause:
             raise Interrupted
 
-    def await_work(self, work: Callable[[], object], slow: Callable[[], None], patience: float = 3.0) -> None:
+    def await_work(self, work: Callable[[], object]) -> None:
         """Do work that never calls `check`, such as compiling, on a thread that a stop can leave behind."""
         outcome: Future[object] = Future()
 
@@ -69,12 +69,8 @@ class Interrupts:
                 outcome.set_exception(error)
 
         threading.Thread(target=attempt, daemon=True).start()
-        deadline = time.monotonic() + patience
         while not wait([outcome], POLL_SECONDS).done:
             self.check()
-            if time.monotonic() > deadline:
-                deadline = float("inf")
-                slow()
         outcome.result()
 
     def pass_on(self) -> None:

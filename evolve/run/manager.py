@@ -158,13 +158,3 @@ class Manager:
             | {"stagnation": now - improved}
             for key, born, improved, size, fitness, _ in rows
         ]
-
-
-def warm_up(setup: Setup) -> None:
-    """Compile everything that a generation uses, on a tiny population that is thrown away."""
-    algorithm = setup.algorithm(population=4)
-    algorithm.begin(None)
-    (setup.arena.engine or setup.arena).warm_up(algorithm.ask())
-    scores = Scores(np.arange(4.0).reshape(4, 1), np.ones((4, 1), np.int32), np.ones((4, 1), np.bool_), {})
-    algorithm.diversity()
-    algorithm.tell(tally(scores).fitness)

@@ -9,14 +9,16 @@ from evolve.engine.arena import Arena, Crew
 from evolve.errors import InputError, log, suggest
 from evolve.run.champion import Champion
 from evolve.run.config import refuse
+from evolve.run.files import Place
 from evolve.run.folder import HOME, Run
-from evolve.run.games import installed_games, is_own_game
+from evolve.run.games import is_own_game
+from evolve.run.installed import installed_games
 from evolve.run.presets import preset_names, preset_summary, pretrained
 from evolve.run.setup import fitted_setup, target_layers
 from evolve.run.tables import Table, flatten
 
 
-def find_run(source: str | os.PathLike[str] | None) -> Run | None:
+def find_run(source: Place | None) -> Run | None:
     """The run that `source` names, or None if it names a champion file or a game."""
     if source is not None and not Run(source).exists():
         name = os.fspath(source)
@@ -25,7 +27,7 @@ def find_run(source: str | os.PathLike[str] | None) -> Run | None:
     return Run.find(source)
 
 
-def load(source: str | os.PathLike[str] | None = None) -> Champion:
+def load(source: Place | None = None) -> Champion:
     """The champion in a file, of a run (by default the newest), or that ships with a game."""
     if run := find_run(source):
         return run.champion()
@@ -93,7 +95,7 @@ def catalogue() -> list[dict[str, Any]]:
         arena = open_game(name)
         sizes = {"inputs": len(arena.inputs), "outputs": len(arena.outputs), "baselines": list(arena.baselines)}
         sizes |= {"seats": arena.seats, "version": arena.version}
-        summary = arena.summary if name == arena.name else preset_summary(name)
+        summary = arena.summary if name in installed_games() else preset_summary(name)
         entries.append(
             {"name": name, "game": arena.name, "summary": summary, "pretrained": pretrained(name).exists(), **sizes}
         )

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evolve.algorithms import ALGORITHMS
+from evolve.algorithms import ALGORITHMS, DEFAULT
 from evolve.algorithms.base import Algorithm, Problem
 from evolve.engine.arena import Arena, Crew
 from evolve.errors import InputError, log, suggest
 from evolve.network.form import Networks, Records
 from evolve.run.config import Config, FullConfig, refuse, valid_keys, validate
-from evolve.run.games import find_game, installed_games, is_own_game, named_by_user
+from evolve.run.games import find_game, is_own_game, named_by_user
+from evolve.run.installed import installed_games
 from evolve.run.presets import preset_chain, preset_names, read_config
 from evolve.run.tables import Table, flatten, merge
 from evolve.settings import MAX_GENERATION_EPISODES, MAX_INPUTS
@@ -31,11 +32,11 @@ class Setup(NamedTuple):
         natural = ALGORITHMS[config.algorithm].output_range(config.network, config.breeding)
         return self.arena.calibrated(self.arena.scaling(natural)) if natural else self.arena.scaling(None)
 
-    def algorithm(self, scaling: Records | None = None, population: int | None = None) -> Algorithm:
+    def algorithm(self, scaling: Records | None = None) -> Algorithm:
         """A breeder that has not begun. With no `scaling`, it is only good for checks."""
         config, kind = self.config, ALGORITHMS[self.config.algorithm]
         scaling = self.arena.scaling(None) if scaling is None else scaling
-        shape = population or config.population, len(self.arena.inputs), scaling
+        shape = config.population, len(self.arena.inputs), scaling
         return kind(Problem(config.seed, *shape, config.network, self.arena.crew.threads), config.breeding)
 
     def check(self, start: Networks | None = None) -> None:
@@ -79,7 +80,7 @@ def compose(
     """Lay `layers`, the limits and `changes` over the defaults. A `[stop]` table or a limit replaces earlier rules."""
     limits = {key: value for key, value in {"generations": generations, "time": time}.items() if value is not None}
     changed = merge({}, changes)
-    algorithm = next((layer["algorithm"] for layer in [changed, *layers[::-1]] if "algorithm" in layer), "neat")
+    algorithm = next((layer["algorithm"] for layer in [changed, *layers[::-1]] if "algorithm" in layer), DEFAULT)
     table = FullConfig(game="", seed=secrets.randbelow(10**9)).model_dump(exclude_none=True)
     for layer in [*layers, {"stop": limits} if limits else {}]:
         for part in _variants(layer, algorithm):
@@ -91,7 +92,7 @@ def _variants(layer: Table, algorithm: object) -> list[Table]:
     """A layer, then its `[when.ALGORITHM]` table. Only a search reads `[sweep]`."""
     when = layer.get("when", {})
     if not isinstance(when, dict) or not all(name in ALGORITHMS and isinstance(when[name], dict) for name in when):
-        raise InputError(f"when: this holds one table for each algorithm, such as [when.{next(iter(ALGORITHMS))}].")
+        raise InputError(f"when: this holds one table for each algorithm, such as [when.{DEFAULT}].")
     return [{key: value for key, value in layer.items() if key not in ("when", "sweep")}, when.get(str(algorithm), {})]
 
 

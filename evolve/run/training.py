@@ -1,31 +1,28 @@
 """Starting and resuming runs. A new run is a folder with a config, which is then resumed."""
 
-import os
 import sqlite3
 import time as clock
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
 from typing import Any
 
+from evolve.compiled.threads import Threads
 from evolve.engine.arena import Crew
 from evolve.errors import EvolveError, log
 from evolve.run.checking import first_trial
 from evolve.run.creation import create
-from evolve.run.files import write_text, writing
+from evolve.run.files import Place, write_text, writing
 from evolve.run.folder import Run
 from evolve.run.games import named_by_user
 from evolve.run.hardware import Hardware
 from evolve.run.history import HistoryWriter
 from evolve.run.interrupts import Interrupted, Interrupts
 from evolve.run.keeper import Keeper
-from evolve.run.manager import warm_up
 from evolve.run.recovery import Salvage, revive, salvage
 from evolve.run.setup import Setup, compose, note_idle, open_setup
+from evolve.run.warming import warm_up
 
-Place = str | os.PathLike[str]
 Progress = Callable[[dict[str, Any]], None]
-
-COMPILING = "Compiling. This takes up to half a minute the first time, and is kept for later runs."
 
 
 def train(
@@ -84,7 +81,7 @@ def carry_on(
 ) -> None:
     """Train until a stop rule holds or a stop is asked for. A signal is left in `interrupts`."""
     with writing(run.path), run.locked(), interrupts.listening(run.stop_file), ExitStack() as stack:
-        crew = Crew(stack.enter_context(closing(hardware.threads())), interrupts.check)
+        crew = Crew(stack.enter_context(closing(Threads(hardware.workers))), interrupts.check)
         saved = salvage(run)
         table = saved.table | ({"game": named_by_user(game, remember=True)} if game else {})
         setup = open_setup(compose([table], settings or {}, generations, time), crew)
@@ -113,7 +110,7 @@ def _wake(
     history.flush(summary)
     try:
         stack.enter_context(hardware.engaged(setup))
-        interrupts.await_work(get_ready, lambda: log.info(COMPILING))
+        interrupts.await_work(get_ready)
         manager, published = rebuild()
     except Interrupted:
         history.flush(summary | {"state": "stopped", "stop_reason": "interrupted", "interrupted_by": interrupts.cause})

@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from evolve.errors import InputError, log
-from evolve.run.creation import Place, establish, prepare
+from evolve.run.creation import establish, prepare
+from evolve.run.files import Place
 from evolve.run.folder import Run
 from evolve.run.hardware import Hardware
 from evolve.run.interrupts import Interrupted, Interrupts

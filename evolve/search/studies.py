@@ -8,20 +8,21 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from evolve.compiled.threads import Threads
 from evolve.engine.arena import Crew
 from evolve.errors import InputError, log
 from evolve.run.config import FullConfig, Stop, parse_duration, refuse, validate
-from evolve.run.creation import Place, new_folder, prepare, refuse_used, write_start
-from evolve.run.files import writing
+from evolve.run.creation import new_folder, prepare, refuse_used, write_start
+from evolve.run.files import Place, writing
 from evolve.run.folder import HOME, Run
 from evolve.run.games import named_by_user
 from evolve.run.hardware import Hardware, require_extra
 from evolve.run.interrupts import Interrupted, Interrupts
-from evolve.run.manager import warm_up
 from evolve.run.recovery import read_start
 from evolve.run.setup import open_setup, target_layers
 from evolve.run.tables import Table, merge
-from evolve.run.training import COMPILING, Progress
+from evolve.run.training import Progress
+from evolve.run.warming import warm_up
 from evolve.search.batch import count_runs, plan_batch, run_batch
 from evolve.search.space import check_space, default_space, read_sweep
 from evolve.search.study import Plan, Study
@@ -203,12 +204,12 @@ def _search(
     if game:
         plan["game"] = plan["base"]["game"] = named_by_user(game, remember=True)
     with ExitStack() as stack:
-        crew, cluster = Crew(stack.enter_context(closing(hardware.threads())), interrupts.check), None
+        crew, cluster = Crew(stack.enter_context(closing(Threads(hardware.workers))), interrupts.check), None
         setup = open_setup(plan["base"], crew)
         with setup.arena:
             hardware.check(setup.arena)
             if hardware.cluster is None:
-                interrupts.await_work(lambda: warm_up(setup), lambda: log.info(COMPILING))
+                interrupts.await_work(lambda: warm_up(setup))
             else:
                 cluster = stack.enter_context(hardware.reaching(setup, interrupts.check))
                 stack.callback(cluster.abandon)

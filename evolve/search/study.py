@@ -1,12 +1,11 @@
 """The folder of a repeat, a grid or a search. Like a run's, it can be read at any time, and quickly."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 from evolve.errors import DamagedError, InputError
-from evolve.run.files import FORMAT, MAX_CHAMPION_BYTES, read_text, refuse_newer, write_text
+from evolve.run.files import FORMAT, MAX_CHAMPION_BYTES, Place, read_text, refuse_newer, write_text
 from evolve.run.folder import HOME, Folder, Run
 
 Plan = dict[str, Any]
@@ -15,7 +14,7 @@ Plan = dict[str, Any]
 class Study(Folder):
     """`study.json` holds its plan, and its results so far."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: Place) -> None:
         super().__init__(path)
         self.plan_file, self.best_file = self.path / "study.json", self.path / "best.toml"
 
@@ -50,7 +49,7 @@ class Study(Folder):
         return summary | {"runs": runs}
 
 
-def find_folder(path: str | os.PathLike[str] | None) -> Run | Study:
+def find_folder(path: Place | None) -> Run | Study:
     """The run or the study in a folder, or under `checkpoints/` by that name, or with no path the newest there."""
     if path is not None:
         return next((study for study in (Study(path), Study(HOME / path)) if study.exists()), None) or Run.find(path)

@@ -12,10 +12,10 @@ from evolve.network.form import Networks
 from evolve.run.champion import Champion
 from evolve.run.evaluation import score
 from evolve.run.hardware import Hardware, setup_abroad
-from evolve.run.manager import warm_up
 from evolve.run.recovery import fresh_manager
 from evolve.run.setup import Setup, open_setup
 from evolve.run.tables import Table
+from evolve.run.warming import warm_up
 
 if TYPE_CHECKING:
     from evolve.engine.cluster.connection import Cluster

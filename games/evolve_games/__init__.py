@@ -1,1 +1,1 @@
-"""The built-in games. Each is found through the `evolve.games` entry-point group."""
+"""The built-in games. Each module or package here holds one as `GAME`, and is named after it."""

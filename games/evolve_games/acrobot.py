@@ -27,7 +27,7 @@ from evolve.game import (
     uniform,
     wrap,
 )
-from evolve_games.integration import Vector, runge_kutta
+from evolve_games._common.integration import Vector, runge_kutta
 
 GRAVITY, SECONDS_PER_TICK = 9.8, 0.2
 MAX_SHOULDER_SPIN, MAX_ELBOW_SPIN = 4 * math.pi, 9 * math.pi

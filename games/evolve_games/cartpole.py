@@ -20,7 +20,7 @@ from evolve.game import (
     steer,
     uniform,
 )
-from evolve_games import carts
+from evolve_games._common import carts
 
 GRAVITY, FORCE, SECONDS_PER_TICK = F(9.8), F(10), F(0.02)
 POLE_MASS, TOTAL_MASS, HALF_LENGTH = F(0.1), F(1.1), F(0.5)

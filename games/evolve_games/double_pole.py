@@ -2,11 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from evolve.game import (
@@ -17,25 +15,21 @@ from evolve.game import (
     Options,
     Port,
     Ticks,
-    Trial,
-    Verdict,
-    array,
     clamp,
     rule,
     sin,
     sqrt,
     steer,
 )
-from evolve_games import carts
-from evolve_games.integration import Vector, runge_kutta
+from evolve_games._common import carts
+from evolve_games._common.integration import Vector, runge_kutta
 
 GRAVITY, FRICTION, MAX_FORCE, CART_MASS = -9.8, 2e-6, 10.0, 1.0
 LONG_MASS, LONG_HALF, SHORT_MASS, SHORT_HALF = 0.1, 0.5, 0.01, 0.05
 STEP_SECONDS, STEPS_PER_TICK = 0.01, 2
 TRACK_LIMIT, ANGLE_LIMIT = carts.TRACK_LIMIT, math.radians(36)
-LONG_TEST, SHORT_TEST, JIGGLE_TICKS = 100_000, 1_000, 100
+LONG_TEST = 100_000
 GRID = np.array([0.05, 0.25, 0.5, 0.75, 0.95]) * 2 - 1
-GRID_STARTS = len(GRID) ** 4
 
 
 class DoublePoleOptions(Options):
@@ -46,12 +40,6 @@ class DoublePoleOptions(Options):
     """`grid` lets the seed pick one of the 625 starts of the generalization test."""
 
 
-class BlindOptions(DoublePoleOptions):
-    max_ticks: Ticks = SHORT_TEST
-    pass_mark: int = Field(200, ge=0, le=GRID_STARTS)
-    """How many of the 625 starts a solution must survive."""
-
-
 class DoublePole(Episode):
     x: float
     speed: float
@@ -60,11 +48,6 @@ class DoublePole(Episode):
     short_angle: float
     short_spin: float
     force: float
-
-
-class Blind(DoublePole):
-    jiggle: Annotated[NDArray[np.float64], array(np.float64, JIGGLE_TICKS)]
-    """How far from rest the cart and the long pole were, on each of the last 100 ticks."""
 
 
 @rule
@@ -136,37 +119,13 @@ def step(state: DoublePole, options: DoublePoleOptions, outputs: Floats) -> floa
 
 
 @rule
-def step_blind(state: Blind, options: BlindOptions, outputs: Floats) -> float:
-    reward = step(state, options, outputs)
-    unrest = abs(state.x) + abs(state.speed) + abs(state.long_angle) + abs(state.long_spin)
-    state.jiggle[state.tick % JIGGLE_TICKS] = unrest
-    return reward
-
-
-@rule
 def finish(state: DoublePole, options: DoublePoleOptions) -> None:
     state.success = upheld(state)
 
 
 @rule
-def finish_blind(state: Blind, options: BlindOptions) -> None:
-    finish(state, options)
-    unrest = 0.0
-    for tick in range(JIGGLE_TICKS):
-        unrest += state.jiggle[tick]
-    state.fitness = 0.1 * state.tick / SHORT_TEST + (0.9 * 0.75 / unrest if state.tick >= JIGGLE_TICKS else 0.0)
-
-
-@rule
 def idle(state: DoublePole, options: DoublePoleOptions, outputs: Floats) -> None:
     outputs[0] = 0
-
-
-def generalization_test(trial: Trial, options: BlindOptions) -> Verdict:
-    """Last 100,000 steps, and then 1,000 steps from enough of the 625 starts."""
-    starts = int(trial(range(GRID_STARTS), start="grid", max_ticks=SHORT_TEST).sum())
-    solved = starts >= options.pass_mark and bool(trial([0], start="fixed", max_ticks=LONG_TEST).all())
-    return Verdict(solved, {"generalization": starts})
 
 
 def poles(long_angle: float, short_angle: float) -> list[carts.Pole]:
@@ -202,17 +161,4 @@ GAME: Game[Any, Any] = Game(
         control=lambda state, options, keys: [0.3 * MAX_FORCE * steer(keys)],
         keys="Left and right push the cart",
     ),
-)
-
-BLIND = replace(
-    GAME,
-    name="double-pole-blind",
-    summary="Balance two poles without seeing any speed, which takes a memory.",
-    state=Blind,
-    options=BlindOptions,
-    inputs=POSITIONS,
-    observe=observe_positions,
-    step=step_blind,
-    finish=finish_blind,
-    test=generalization_test,
 )

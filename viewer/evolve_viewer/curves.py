@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from importlib.metadata import entry_points
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from evolve.errors import InputError
 from evolve.run.folder import Run
+from evolve.run.installed import installed_games
 from evolve.run.presets import read_config
 from evolve.run.tables import flatten
 
@@ -58,7 +58,7 @@ def read_curves(run: Run, axis: str) -> Curves:
 
 def champion_metrics(curves: Curves) -> dict[str, NDArray[Any]]:
     """The champion's metrics on unseen courses, if its game is an installed one that asks for them to be plotted."""
-    entry = next(iter(entry_points(group="evolve.games", name=curves.config["game"])), None)
+    entry = installed_games().get(curves.config["game"])
     if entry is None or not entry.load().histograms:
         return {}
     from evolve.run.evaluation import play_unseen

@@ -1,6 +1,5 @@
 """`evolve plot`: one run in detail, or several compared."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from evolve.errors import EvolveError, log
-from evolve.run.files import replacing
+from evolve.run.files import Place, replacing
 from evolve.run.folder import Run, check_output
 from evolve.search.study import Study, find_folder
 from evolve_viewer import theme
@@ -53,7 +52,7 @@ STYLE: Any = {
 }
 
 
-def plot(runs: Sequence[str | os.PathLike[str]], output: Path | None, axis: str) -> Path | None:
+def plot(runs: Sequence[Place], output: Path | None, axis: str) -> Path | None:
     """Plot runs into `output`, or in a window. With neither a file nor a display, a PNG goes beside the run."""
     if output:
         check_output(output, ENDINGS)

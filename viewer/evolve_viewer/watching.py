@@ -1,6 +1,5 @@
 """`evolve watch`: in a window, or into a file."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from PIL import Image
 
 from evolve.engine.hosted.functions import FunctionArena
 from evolve.errors import InputError
+from evolve.run.files import Place
 from evolve.run.folder import check_output
 from evolve.run.players import arena_for, find_run, load, open_run_game
 from evolve_viewer.feed import Feed, RunFeed
@@ -18,8 +18,6 @@ from evolve_viewer.show import Mode, Show
 from evolve_viewer.stage import Overlays
 from evolve_viewer.watch_screen import WatchScreen
 from evolve_viewer.window import WINDOW_SIZE, parse_size, require_display, run_window
-
-Source = str | os.PathLike[str] | None
 
 RECORDING_SIZE = (880, 560)
 RECORDED_FRAMES, LONGEST_STORY = 250, 1500
@@ -35,7 +33,7 @@ class Choices(NamedTuple):
     game: str | None = None
 
 
-def make_screen(source: Source, choices: Choices, interactive: bool = True) -> WatchScreen:
+def make_screen(source: Place | None, choices: Choices, interactive: bool = True) -> WatchScreen:
     """The screen for a run, a champion file, or a game's pretrained champion."""
     run = find_run(source)
     feed = RunFeed(run) if run else Feed(load(source))
@@ -52,7 +50,7 @@ def make_screen(source: Source, choices: Choices, interactive: bool = True) -> W
     return WatchScreen(show, title, Overlays(vision=choices.vision), interactive)
 
 
-def watch(source: Source, choices: Choices) -> dict[str, Any]:
+def watch(source: Place | None, choices: Choices) -> dict[str, Any]:
     """Open the window until it is closed, and return the episodes that were seen to their end."""
     run = find_run(source)
     arena = open_run_game(run, choices.game) if run else arena_for(load(source), game=choices.game)
@@ -66,7 +64,7 @@ def watch(source: Source, choices: Choices) -> dict[str, Any]:
     return {"episodes": screen.show.finished}
 
 
-def record(source: Source, choices: Choices, path: Path, frames: int | None) -> dict[str, Any]:
+def record(source: Place | None, choices: Choices, path: Path, frames: int | None) -> dict[str, Any]:
     """Record what the window would show. With no number of frames, a story is recorded to its end."""
     check_output(path, ENDINGS)
     surface, screen = pygame.Surface(parse_size(choices.size, RECORDING_SIZE)), make_screen(source, choices, False)

@@ -14,7 +14,7 @@ from evolve.engine.cpu import CompiledArena
 from evolve.engine.cuda.kernel import SIMULATED, Jobs, Tiles, float_rows, make_kernel
 from evolve.engine.explain import explain
 from evolve.engine.machine import make_block, start_states
-from evolve.errors import EvolveError, InputError
+from evolve.errors import EvolveError, InputError, log
 from evolve.network.form import Networks
 from evolve.network.tile import HEADER, SLOT, tile_size
 
@@ -56,6 +56,7 @@ class CudaEngine(Engine):
         self.arena.warm_up(networks)
         if SIMULATED:
             return
+        log.info("Compiling for the GPU.")
         arguments, _ = self.arguments(networks.part(0, 1), self.starts([0]))
         try:
             self.kernel.compile(tuple(map(self.kernel.typeof_pyval, (*arguments, 0, 0))))

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from evolve.game import Adaptation, Game, Look
+from evolve_games._common.topdown import WASD, held_direction
 from evolve_games.mouse import drawing, rules
 from evolve_games.mouse.world import Fight, MouseOptions
-from evolve_games.topdown import WASD, held_direction
 
 
 def control(state: Fight, options: MouseOptions, keys: Collection[str]) -> list[float]:

@@ -3,9 +3,9 @@
 import math
 
 from evolve.game import HALF, Box, Canvas, Colour, Floats, Point, Sight, X, Y, blend, colours, turned
+from evolve_games._common.topdown import body_boxes, draw_bar, draw_room
 from evolve_games.mouse import habits, mice, rules, world
 from evolve_games.mouse.world import FACE_X, FACE_Y, HEALTH, HEIGHT, HURT, KIND, STRIKE, WIDTH, Fight, MouseOptions
-from evolve_games.topdown import body_boxes, draw_bar, draw_room
 
 PANEL = 400
 SIZE = (WIDTH + PANEL, HEIGHT)

@@ -1,10 +1,10 @@
 """The mouse's side: what a scripted one wishes to do, and the record of what a person does."""
 
 from evolve.game import HALF, F, X, Y, bearing, below, eight_way, random, routine, rule, sqrt
+from evolve_games._common.topdown import STEPS, nearest
 from evolve_games.mouse import habits
 from evolve_games.mouse.habits import BANDS, CHARGE, CIRCLE, RETREAT, STAND
 from evolve_games.mouse.world import ACTION, FACE_X, FACE_Y, HEIGHT, HELD, ONWARD, WIDTH, Fight, MouseOptions
-from evolve_games.topdown import STEPS, nearest
 
 ATTACKING, INTERACTING = 2, 3  # in `Fight.wish`
 REACTION_TICKS, DETOUR_TICKS = 4, 5

@@ -2,12 +2,12 @@
 
 from evolve.game import HALF, F, Floats, X, Y, bearing, below, choose, eight_way, gap, largest, routine, rule, slide
 from evolve.game import uniform as draw
+from evolve_games._common.topdown import CLOSED, NO_SIDE, cross, nearest
 from evolve_games.mouse import mice, world
 from evolve_games.mouse.habits import PERSON, STAND_IN
 from evolve_games.mouse.mice import ATTACKING, INTERACTING
 from evolve_games.mouse.world import ACTION, FACE_X, FACE_Y, HEALTH, HELD, HURT, KIND, STRIKE, TRAITS, WAIT, Fight
 from evolve_games.mouse.world import MouseOptions as Options
-from evolve_games.topdown import CLOSED, NO_SIDE, cross, nearest
 
 ATTACK, APPROACH, FLEE, WANDER, ACTIONS = range(5)
 HELD_TICKS = (5, 10, 5, 10)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from evolve.game import HALF, Episode, Floats, Ints, Options, Ticks, X, Y, array, i32, routine, rule
+from evolve_games._common.topdown import EAST, NORTH, SOUTH, WEST, walled_rooms
 from evolve_games.mouse import habits
-from evolve_games.topdown import EAST, NORTH, SOUTH, WEST, walled_rooms
 
 WIDTH, HEIGHT, CELL = 1250, 1000, 50
 

@@ -1,9 +1,9 @@
 """A roguelike: one life, level after level, under a Director who keeps it hard enough."""
 
 from evolve.game import Game, Look, Port
+from evolve_games._common.topdown import ARROWS, WASD, body_boxes, held_direction
 from evolve_games.roguelike import director, drawing, rules
 from evolve_games.roguelike.world import Quest, RoguelikeOptions
-from evolve_games.topdown import ARROWS, WASD, body_boxes, held_direction
 
 GAME = Game(
     name="roguelike",

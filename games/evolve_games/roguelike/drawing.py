@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from evolve.game import HALF, Box, Canvas, Colour, Floats, Sight, X, Y, blend, colours, turned
+from evolve_games._common.topdown import draw_bar, draw_room
 from evolve_games.roguelike import director, enemies, rules, world
 from evolve_games.roguelike.world import HEALTH, HEIGHT, MIDDLE, SIDE, STANCE, STUN, WIDTH, Quest, RoguelikeOptions
-from evolve_games.topdown import draw_bar, draw_room
 
 PANEL, MARGIN, MAP_TOP, MAP_CELL = 230, 16, 74, 18
 SIZE = (WIDTH + PANEL, HEIGHT)

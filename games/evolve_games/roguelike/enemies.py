@@ -1,9 +1,9 @@
 """How an enemy behaves, and how blows land."""
 
 from evolve.game import HALF, F, Floats, X, Y, bearing, gap, random, routine, rule, slide, uniform
+from evolve_games._common.topdown import CLOSED
 from evolve_games.roguelike import director, world
 from evolve_games.roguelike.world import DRIFT, DRIFT_X, DRIFT_Y, HEALTH, STANCE, STUN, Quest, RoguelikeOptions
-from evolve_games.topdown import CLOSED
 
 IDLE, ATTACK, FOLLOW, FLEE = range(4)
 ENEMY_HALF, FULL_HEALTH, SPEED, DAMAGE = 16, 50, 5.5, 10

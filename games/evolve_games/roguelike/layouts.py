@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve_games.topdown import STEPS
+from evolve_games._common.topdown import STEPS
 
 _SIDE_BY_SIDE = """
     .............  .............  .............  ...#.........  ##.........##  ..#.....#....

@@ -19,9 +19,9 @@ from evolve.game import (  # fmt: skip
     slide,
     sqrt,
 )
+from evolve_games._common.topdown import EAST, NO_SIDE, STEPS, cross, nearest
 from evolve_games.roguelike import director, enemies, world
 from evolve_games.roguelike.world import CELL, HEALTH, HEIGHT, MIDDLE, SIDE, STUN, WIDTH, Quest, RoguelikeOptions
-from evolve_games.topdown import EAST, NO_SIDE, STEPS, cross, nearest
 
 PLAYER_HALF, SPEED, REACH, ARC_COSINE, SWING_TICKS = 14, 7, 45, 0.64, 9
 MOVE_X, MOVE_Y, AIM_X, AIM_Y = range(4)

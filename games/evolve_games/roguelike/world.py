@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from evolve.game import HALF, Episode, Floats, Options, Ticks, array, f32, i32, routine, rule, scatter
+from evolve_games._common.topdown import CLOSED, EAST, STEPS, walled_rooms
 from evolve_games.roguelike import layouts
-from evolve_games.topdown import CLOSED, EAST, STEPS, walled_rooms
 
 SIDE, MIDDLE = 11, 5
 SIDE_BUDGET, LEAST_SIDE_ROOMS = 35, 50

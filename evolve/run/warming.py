@@ -1,0 +1,45 @@
+"""Compiling, or loading from the cache, all that a generation uses, so that none of it is timed or holds up a stop."""
+
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import numpy as np
+
+from evolve.algorithms import ALGORITHMS
+from evolve.algorithms.base import NetworkSettings, Problem
+from evolve.compiled.jit import announce_compiling, cache_folder
+from evolve.compiled.threads import Threads
+from evolve.engine.arena import Scores
+from evolve.network.form import make_scaling
+from evolve.run.checking import random_networks
+from evolve.run.setup import Setup
+from evolve.run.tally import tally
+
+CAST = 4  # genomes, which is the fewest that every algorithm takes
+
+
+def warm_up(setup: Setup) -> None:
+    """numba compiles on one core. So on a first run, a second process compiles the breeder into the cache."""
+    arena, name = setup.arena, setup.config.algorithm
+    with ExitStack() as stack:
+        if arena.crew.threads.count > 1 and not cache_folder().exists():
+            announce_compiling()
+            command = [sys.executable, "-P", "-m", __name__, name]
+            stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+        (arena.engine or arena).warm_up(random_networks(arena, 1))
+    rehearse(name)
+
+
+def rehearse(name: str) -> None:
+    """Breed one generation of a tiny population, which is thrown away."""
+    kind, scaling = ALGORITHMS[name], make_scaling([(None, None)], [(None, None)], None)
+    algorithm = kind(Problem(0, CAST, 1, scaling, NetworkSettings(), Threads(1)), kind.settings_type())
+    algorithm.begin(None)
+    algorithm.diversity()
+    shape = algorithm.ask().size, 1
+    algorithm.tell(tally(Scores(np.ones(shape), np.ones(shape, np.int32), np.ones(shape, np.bool_), {})).fitness)
+
+
+if __name__ == "__main__":
+    rehearse(sys.argv[1])
