@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-WINDOW_SECONDS = 6
+PATIENCE = 300  # seconds
 THEIR_FILES = """
 import pickle, neat
 from evolve.exchange.ini_keys import default_sections, ini_text
@@ -37,19 +37,29 @@ def eval_genomes(genomes, config):
 """
 
 
-def run(*words, patience=600):
-    """The output of a command, which must succeed, or be a window that is still open when its patience ends."""
+def run(*words, windowed=False):
+    """The output of a command, which must succeed. If it is `windowed`, it must stay until its window is closed."""
     print("$", shlex.join(map(str, words)), flush=True)
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as notes:
         process = subprocess.Popen(words, stdout=output, stderr=notes)
         try:
-            process.wait(patience)
-        except subprocess.TimeoutExpired:
+            if windowed or "--watch" in words:
+                close_window()
+            process.wait(PATIENCE)
+        except subprocess.SubprocessError as error:
+            print(error)
             process.kill()
         output.seek(0), notes.seek(0)
-        if process.wait() != (-signal.SIGKILL if patience == WINDOW_SECONDS else 0):
+        if process.wait() != (128 + signal.SIGTERM if windowed else 0):
             sys.exit(f"It ended with status {process.returncode}:\n{notes.read()}")
         return output.read()
+
+
+def close_window():
+    """Wait for a window, let it play, and end its process, which must still be there."""
+    search = ["xdotool", "search", "--sync", "--onlyvisible", "--class", "evolve", "sleep", "3", "getwindowpid"]
+    os.kill(int(subprocess.check_output(search, timeout=PATIENCE)), signal.SIGTERM)
+    time.sleep(1)
 
 
 def main_job():
@@ -79,7 +89,7 @@ def manual():
                 continue
             brief = {"train": "1s", "resume": "1s", "sweep": "12s"}.get(words[1])
             words += ["--time", brief] if brief and "--detach" not in words else []
-            run(*words, patience=WINDOW_SECONDS if words[1] in ("watch", "play") else 600)
+            run(*words, windowed=words[1] in ("watch", "play"))
         for lock in Path("checkpoints").glob("*/lock") if "--detach" in blocks else ():
             run("evolve", "stop", lock.parent)
 

@@ -64,6 +64,20 @@ def test_built_in_games_pass_gymnasiums_checker(name):
     )
 
 
+def test_a_rule_that_raises_stops_the_run_with_its_message_and_the_run_resumes():
+    new("late", False)
+    edit(
+        "late.py",
+        "    state.caught += 1\n",
+        "    if state.caught == 30:\n        raise ValueError('full')\n    state.caught += 1\n",
+    )
+    with pytest.raises(evolve.EvolveError, match=r"rules raised ValueError\('full'\)"):
+        evolve.train("late.py", "a", seed=1)
+    assert evolve.Run("a").summary()["stop_reason"] == "error"
+    edit("late.py", "== 30", "== 3000")
+    assert evolve.resume("a").summary()["stop_reason"] == "solved"
+
+
 @pytest.mark.parametrize("gym", [False, True])
 def test_a_new_game_checks_trains_and_records(gym):
     new("my game", gym)

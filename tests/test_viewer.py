@@ -15,6 +15,7 @@ from evolve_viewer import playing, plots, watching, window
 from evolve_viewer.curves import band, group_by_settings, read_curves
 from evolve_viewer.duel_screen import DuelScreen
 from evolve_viewer.menu import MenuScreen
+from evolve_viewer.particles import Particles
 from evolve_viewer.watching import Choices
 from PIL import Image, ImageGrab
 from support import cli, cli_json, generations, outcome, start, wait_for
@@ -53,6 +54,13 @@ def press(screen, *keys, release=True):
 def click(screen, place):
     pygame.event.post(pygame.event.Event(pygame.MOUSEBUTTONDOWN, pos=place, button=1))
     return frame(screen)
+
+
+def test_a_trail_stays_behind_in_the_room_that_was_left():
+    particles = Particles()
+    for x in 590, 595, 5:
+        particles.trail((x, 100), 0.1, leap=200)
+        assert set(particles.all["place"][:, 0]) == {590: {590}, 595: {590, 595}, 5: {5}}[x]
 
 
 def test_every_overlay_key_changes_the_picture_and_changes_it_back(run):

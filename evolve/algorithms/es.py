@@ -93,11 +93,10 @@ class Es(FixedTopology):
         self.rows = rows
 
     def _breed(self, fitness: Fitness) -> None:
-        settings = self.settings
-        ranks = np.sort(fitness).searchsorted(fitness)
-        if not np.count_nonzero(
-            ranks
-        ):  # on a plateau any order will do: it makes the centre wander until it finds a slope
+        settings, order = self.settings, fitness.argsort()
+        ranks, ascending = np.empty_like(order), fitness[order]
+        ranks[order] = ascending.searchsorted(ascending)  # equals share a rank
+        if ascending[0] == ascending[-1]:  # on a plateau any order makes the centre wander until it finds a slope
             ranks = np.arange(len(fitness))
         rate = settings.learning_rate / (1 + (self.generation / settings.half_life if settings.half_life else 0))
         _climb(self.rows, ranks, self.adam, self.generation, rate, settings.weight_decay)

@@ -73,7 +73,7 @@ def train(
     if repeat is None:
         folder = create(target, run, hardware, **choices)
     else:
-        from evolve.search.studies import create_repeat
+        from evolve.search.creation import create_repeat
 
         folder = create_repeat(target, repeat, run, hardware, **choices)
     say(f"Training {target} in {as_argument(folder)}. Ctrl-C saves and stops.")
@@ -107,7 +107,7 @@ def sweep(
 ) -> None:
     """Search for good settings, or compare the ones that you list."""
     from evolve.run.hardware import Hardware
-    from evolve.search.studies import create_sweep
+    from evolve.search.creation import create_sweep
 
     hardware = Hardware(workers, device.value, cluster)
     choices = _choices(algorithm, seed, sets, neat_config, start, game) | {"generations": generations}

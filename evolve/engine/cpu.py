@@ -15,6 +15,7 @@ from evolve.engine.arena import Arena, Crew, Scores, Seeds
 from evolve.engine.lockstep import NO_JOB, PROGRESS, Jobs, Lanes, play
 from evolve.engine.machine import Machine, build_machine, make_block, start_states
 from evolve.engine.replay import CompiledReplay
+from evolve.errors import EvolveError
 from evolve.game import Game, Options, Port, Verdict
 from evolve.game.state import options_record, state_dtype
 from evolve.network.form import NODE, SPAN, Networks
@@ -42,7 +43,10 @@ class Worker:
         while not finished:
             crew.check()
             began = time.perf_counter()
-            finished = play(machine, networks, jobs, self.tile, self.lanes, self.budget)
+            try:
+                finished = play(machine, networks, jobs, self.tile, self.lanes, self.budget)
+            except Exception as error:  # compiled code keeps no traceback
+                raise EvolveError(f"The rules raised {error!r}. Once they are fixed, a run can resume.") from error
             seconds = time.perf_counter() - began
             self.seconds += seconds
             if not finished:

@@ -27,7 +27,8 @@ from evolve.engine.machine import (
 )
 from evolve.network.form import Networks, Records
 from evolve.network.forward import forward
-from evolve.network.tile import Tile, empty_lane, forget, move_lane, pack, place, recall, remember
+from evolve.network.packing import pack, place
+from evolve.network.tile import Tile, empty_lane, forget, move_lane, recall, remember
 
 PATIENCE = 24 * LANES  # wasted lane-steps that justify a rebuild
 NO_JOB = -1

@@ -11,7 +11,8 @@ from evolve.errors import InputError
 from evolve.network.dense import dense
 from evolve.network.form import SCALING, Networks
 from evolve.network.forward import compiled_forward, forward, tile_at
-from evolve.network.tile import Tile, make_tile, pack
+from evolve.network.packing import pack
+from evolve.network.tile import Tile, make_tile
 
 WORDS_PER_ARRAY = 16  # more than numba's description of any array in a tile
 

@@ -94,11 +94,10 @@ def distributions(space: Table) -> dict[str, Any]:
 
 def as_settings(params: Mapping[str, Any]) -> Table:
     """Optuna's values as settings, with three digits."""
-    return {
-        key: json.loads(value)
-        if isinstance(value, str)
-        else float(f"{value:.3g}")
-        if isinstance(value, float)
-        else value
-        for key, value in params.items()
-    }
+
+    def one(value: Any) -> Any:
+        if isinstance(value, str):
+            return json.loads(value)
+        return float(f"{value:.3g}") if isinstance(value, float) else value
+
+    return {key: one(value) for key, value in params.items()}

@@ -1,36 +1,25 @@
 """Starting and resuming studies: `repeat`, `sweep` and `resume_study`."""
 
-import json
-import os
 import time as clock
-from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Any
 
 from evolve.compiled.threads import Threads
 from evolve.engine.arena import Crew
-from evolve.errors import InputError, log
-from evolve.run.config import FullConfig, Stop, parse_duration, refuse, validate
-from evolve.run.creation import new_folder, prepare, refuse_used, write_start
+from evolve.errors import InputError
 from evolve.run.files import Place, writing
-from evolve.run.folder import HOME, Run
+from evolve.run.folder import Run
 from evolve.run.games import named_by_user
-from evolve.run.hardware import Hardware, require_extra
+from evolve.run.hardware import Hardware
 from evolve.run.interrupts import Interrupted, Interrupts
 from evolve.run.recovery import read_start
-from evolve.run.setup import open_setup, target_layers
-from evolve.run.tables import Table, merge
+from evolve.run.setup import open_setup
 from evolve.run.training import Progress
 from evolve.run.warming import warm_up
-from evolve.search.batch import count_runs, plan_batch, run_batch
-from evolve.search.space import check_space, default_space, read_sweep
+from evolve.search.batch import run_batch
+from evolve.search.creation import create_repeat, create_sweep, require_search, total_seconds
 from evolve.search.study import Plan, Study
-from evolve.search.trials import FINAL_SEEDS, Desk
-
-USUAL_TOTAL, USUAL_TRIALS, OVERHEAD = "10m", 40, 1.1
-
-Furnish = Callable[[Study], None]
+from evolve.search.trials import Desk
 
 
 def repeat(
@@ -52,116 +41,6 @@ def sweep(target: Place, run: Place | None = None, *, progress: Progress | None 
 
 def take_hardware(arguments: dict[str, Any]) -> Hardware:
     return Hardware(**{key: arguments.pop(key) for key in Hardware._fields if key in arguments})
-
-
-def create_repeat(target: Place, count: int, run: Place | None, hardware: Hardware, **choices: Any) -> Study:
-    return _found(target, run, lambda: plan_batch(target, {}, count, hardware, choices))
-
-
-def create_sweep(
-    target: Place,
-    run: Place | None,
-    hardware: Hardware,
-    *,
-    grid: Mapping[str, Sequence[Any]] | None = None,
-    trials: int | None = None,
-    time: str | float | None = None,
-    repeat: int | None = None,
-    **choices: Any,
-) -> Study:
-    """Check everything and make the folder, or find that it holds this very sweep. Only its limits may differ then."""
-    total = _seconds(time)
-    if trials is not None and (grid or trials < 1):
-        raise InputError("--trials must be at least 1, and a grid takes none: it runs every value.")
-    given = {"target": target, "grid": grid, "repeat": repeat, **choices}
-    request = json.loads(
-        json.dumps({key: value for key, value in given.items() if value or value == 0}, default=os.fspath)
-    )
-    if run is not None and (study := Study(run)).exists():
-        return _reopened(study, request, trials, total)
-    changes = merge({}, choices.get("settings") or {})
-    table = target_layers(os.fspath(target), choices.get("game"))[-1].get("sweep", {})
-    if not isinstance(table, dict) or not isinstance(overrides := changes.pop("sweep", {}), dict):
-        raise InputError("sweep: this must be a table.")
-    table = merge(merge({}, table), overrides)
-    own, space = read_sweep(table if repeat is None else merge(table, {"seeds": repeat}))
-    choices |= {"settings": changes}
-
-    def planned() -> tuple[Plan, Furnish]:
-        if grid:
-            limit = {"time": f"{total / count_runs(grid, own.seeds):.3f}"} if total else {}
-            plan, furnish = plan_batch(target, grid, own.seeds, hardware, choices | limit)
-        else:
-            plan, furnish = _plan_search(target, hardware, choices, space, own.seeds, own.run_time, trials, total)
-        return plan | {"request": request}, furnish
-
-    return _found(target, run, planned)
-
-
-def _require_search() -> None:
-    for module in "optuna", "sklearn":
-        require_extra(module, "sweep", "A search")
-
-
-def _seconds(time: str | float | None) -> float | None:
-    stop = validate(Stop, {"time": time}, problems := list[str]())
-    refuse(problems)
-    return parse_duration(stop.time) if stop and stop.time else None
-
-
-def _plan_search(
-    target: Place,
-    hardware: Hardware,
-    choices: Table,
-    space: Table,
-    seeds: int,
-    run_time: str | None,
-    trials: int | None,
-    total: float | None,
-) -> tuple[Plan, Furnish]:
-    _require_search()
-    generations = choices.pop("generations", None)
-    setup, networks = prepare(target, hardware, **choices)
-    if total is None and not (trials and (run_time or generations)):
-        total = parse_duration(USUAL_TOTAL)
-    if not (run_time or generations):
-        run_time = f"{(total or 0) / OVERHEAD / (seeds * (trials or USUAL_TRIALS) + 2 * FINAL_SEEDS):.3f}"
-    budget = {"time": run_time, "generations": generations, "solved": setup.config.stop.solved}
-    budget = {key: value for key, value in budget.items() if value is not None}
-    base, space = setup.config.model_dump(mode="json", exclude_none=True), space or default_space(setup, bool(networks))
-    validate(FullConfig, base | {"stop": budget}, problems := list[str]())
-    refuse(problems)
-    check_space(base, space)
-    plan = {"kind": "search", "game": base["game"], "base": base, "space": space, "seeds": seeds, "budget": budget}
-    progress: Plan = {"most_trials": trials, "total": total, "seconds": 0.0, "trials": []}
-    return plan | progress, lambda study: write_start(Run(study), networks)
-
-
-def _found(target: Place, run: Place | None, planned: Callable[[], tuple[Plan, Furnish]]) -> Study:
-    if run is not None:
-        refuse_used(Run(run))
-    plan, furnish = planned()
-    with writing(Path(run or HOME)):
-        study = Study(run if run is not None else new_folder(target))
-        study.path.mkdir(parents=True, exist_ok=True)
-        with study.locked():
-            refuse_used(Run(study))
-            furnish(study)
-            study.save(plan | {"state": "running"})
-    return study
-
-
-def _reopened(study: Study, request: Table, trials: int | None, total: float | None) -> Study:
-    with study.locked():
-        plan = study.plan()
-        if plan.get("request") != request:
-            raise InputError(
-                f'{study.path} holds other work. Choose a new folder, or go on: evolve resume "{study.path}"'
-            )
-        if plan["kind"] == "search":
-            study.save(plan | {"most_trials": trials or plan["most_trials"], "total": total or plan["total"]})
-    log.info("Going on with the sweep in %s.", study.path)
-    return study
 
 
 def resume_study(study: Study, *, progress: Progress | None = None, **changes: Any) -> Study:
@@ -194,12 +73,12 @@ def _search(
     game: str | None = None,
     **others: Any,
 ) -> None:
-    _require_search()
+    require_search()
     from evolve.search.tuning import Search
 
     if any(others.values()):
         raise InputError("A search keeps its settings, so that its trials compare. Only --time can be changed.")
-    if more := _seconds(time):
+    if more := total_seconds(time):
         plan |= {"total": plan["seconds"] + more, "most_trials": None}
     if game:
         plan["game"] = plan["base"]["game"] = named_by_user(game, remember=True)

@@ -18,6 +18,7 @@ class Particles:
 
     def __init__(self) -> None:
         self.all, self._random, self._due = np.zeros(0, PARTICLE), np.random.default_rng(0), 0.0
+        self._last: Point = (0, 0)
 
     def _emit(self, count: int, at: Point, speed: float, colour: Colour) -> None:
         fresh, heading = np.zeros(count, PARTICLE), self._random.uniform(0, math.tau, count)
@@ -27,7 +28,11 @@ class Particles:
         fresh["place"], fresh["life"], fresh["colour"] = at, self._random.uniform(0.5, 1.1, count), colour
         self.all = np.append(self.all, fresh)
 
-    def trail(self, at: Point, seconds: float) -> None:
+    def trail(self, at: Point, seconds: float, leap: float) -> None:
+        """A player that has moved further than `leap` at once is in another room, where the old trail is not."""
+        if math.dist(at, self._last) > leap:
+            self.all = self.all[:0]
+        self._last = at
         count, self._due = divmod(self._due + seconds * TRAIL_RATE, 1)
         self._emit(int(count), at, 14, theme.BEST)
 

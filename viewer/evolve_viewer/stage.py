@@ -45,7 +45,7 @@ class Stage:
         if self.look.focus and ended:
             self._particles.burst(self.look.focus(state, self.options), bool(state.success))
         elif self.look.focus and not state.done:
-            self._particles.trail(self.look.focus(state, self.options), seconds)
+            self._particles.trail(self.look.focus(state, self.options), seconds, min(self.look.size) / 2)
 
     def draw(
         self, pen: Pen, area: Box, state: Any, queries: Sequence[Query] = (), ghosts: Sequence[tuple[Any, Colour]] = ()

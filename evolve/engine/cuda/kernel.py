@@ -18,7 +18,8 @@ from evolve.game import Episode, F, Game, Options
 from evolve.game.state import state_dtype
 from evolve.network.form import Networks
 from evolve.network.forward import forward_lanes
-from evolve.network.tile import TRAITS, Rows, Tile, forget, place, recall, remember, unite
+from evolve.network.packing import place, unite
+from evolve.network.tile import TRAITS, Rows, Tile, forget, recall, remember
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)
 

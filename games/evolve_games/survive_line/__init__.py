@@ -15,7 +15,8 @@ def draw_corridor(canvas: Canvas, state: Survive, options: SurviveOptions) -> No
         wall = list(zip((centres + side * half).tolist(), DRAWN_ROWS.tolist(), strict=True))
         canvas.polygon([(edge, 0), *wall, (edge, HEIGHT)], colours.SLATE)
         canvas.line(wall, colours.WHITE, 2.5)
-    canvas.text(str(state.tick // rules.TICKS_PER_POINT), (14, 30), 34, colours.WHITE, "left")
+    canvas.rect(8, 8, 80, 44, colours.STEEL, radius=10)
+    canvas.text(str(state.tick // rules.TICKS_PER_POINT), (48, 30), 30, colours.WHITE)
 
 
 def draw_ball(canvas: Canvas, state: Survive, options: SurviveOptions, colour: Colour, lead: Survive) -> None:
