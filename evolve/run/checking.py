@@ -23,6 +23,7 @@ from evolve.run.setup import Setup, fitted_setup, target_layers
 from evolve.seeds import evaluation_seeds
 
 QUICK_SECONDS, FULL_SECONDS, TIMED_SECONDS = 1.0, 3.0, 0.5
+COMPARED_TICKS = 1000
 LARGE_INPUT, SMALL_INPUT = 50.0, 0.005
 
 
@@ -87,7 +88,11 @@ def _inspect(arena: Arena, seconds: float, drawn: bool = True) -> Findings:
         return findings
     networks, seeds = random_networks(arena, 8), evaluation_seeds(0, 4)
     first, again = arena.play(networks, seeds), arena.play(networks, seeds[::-1].copy())
-    if not np.array_equal(first.fitness, again.fitness[:, ::-1], equal_nan=True):
+    replays = arena.replay(networks, 0), arena.replay(networks, 0)
+    for replay in replays:  # states show a difference that poor players' scores can hide
+        replay.advance(COMPARED_TICKS)
+    same_states = len({replay.states.tobytes() for replay in replays}) == 1
+    if not (same_states and np.array_equal(first.fitness, again.fitness[:, ::-1], equal_nan=True)):
         findings.faults.append(
             "The same seed gives different episodes. Draw with random(state) and its kin, not np.random."
         )
