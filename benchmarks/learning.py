@@ -133,7 +133,7 @@ def battleship():
 
 def coop():
     heading("preset", "player", "success on 1,000 unseen episodes", "seconds")
-    for preset, count in ("coop-orbway", 3), ("coop", 1):
+    for preset, count in ("coop-orbway", 3), ("coop", 5):
         for baseline in open_game(preset).baselines:
             row(preset, f"`{baseline}`", evolve.evaluate(preset, player=baseline, episodes=1000)["success_rate"], "")
         for result, end in unseen(preset, count, 1000):

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from common import chosen, heading, row, start, summary, trained
@@ -57,9 +57,9 @@ def command(*arguments, **options):
     return start(*arguments, stdout=subprocess.PIPE, **options)
 
 
-def training(folder, generations, population, *flags):
-    sizes = "--generations", generations, "--set", f"population={population}"
-    return "train", "pendulum", "--run", folder, "--seed", 0, *sizes, *flags, "--json"
+def training(folder, generations, game="pendulum", **settings):
+    sets = (f"--set={key}={value}" for key, value in settings.items())
+    return "train", game, "--run", folder, "--seed", 0, "--generations", generations, *sets, "--json"
 
 
 def memory():
@@ -67,7 +67,10 @@ def memory():
     heading("neat genomes", "peak memory over 10 generations, MB")
     for population in 30, 10_000, 100_000:
         with tempfile.TemporaryDirectory() as folder:
-            row(f"{population:,}", os.wait4(command(*training(folder, 10, population)).pid, 0)[2].ru_maxrss >> 10)
+            row(
+                f"{population:,}",
+                os.wait4(command(*training(folder, 10, population=population)).pid, 0)[2].ru_maxrss >> 10,
+            )
 
 
 def presets():
@@ -83,34 +86,33 @@ def presets():
 
 
 def workers():
-    heading("algorithm", "genomes x 8", "1 worker", "2 workers", "two processes of 1", "share outside the threads")
-    for algorithm, population, generations in (
-        ("neat", 16_384, 12),
-        ("es", 16_384, 6),
-        ("neat", 4, 5000),
-        ("neat", 30, 2000),
+    heading("work", "1 worker", "2 workers", "two processes of 1", "serial share", "its limit on 64 cores")
+    for game, algorithm, population, generations in (
+        ("pendulum", "neat", 16_384, 25),
+        ("pendulum", "es", 16_384, 12),
+        ("racing", "neat", 4096, 8),
+        ("pendulum", "neat", 30, 2000),
+        ("pendulum", "neat", 4, 5000),
     ):
-        speeds = []
-        for counts in [[1], [2], [1, 1]] * 3:
-            with tempfile.TemporaryDirectory() as folder:
-                flags = [("--algorithm", algorithm, "--workers", count) for count in counts]
-                runs = [
-                    command(*training(Path(folder) / str(n), generations, population, *each))
-                    for n, each in enumerate(flags)
-                ]
-                speeds.append(sum(json.loads(run.communicate()[0])["steps_per_second"] for run in runs))
-        speeds = np.median(np.reshape(speeds, (3, -1)), axis=0)
-        share = serial_share(algorithm, population, generations)
-        row(
-            algorithm,
-            f"{population:,}",
-            amount(speeds[0]),
-            *(f"{speed / speeds[0]:.2f}x" for speed in speeds[1:]),
-            f"{share:.1%}",
-        )
+        work = {"algorithm": algorithm, "population": population, "episodes": 8}
+        laps = [[total_rate(game, generations, work, counts) for counts in ([1], [2], [1, 1])] for _ in range(3)]
+        one, *more = np.median(laps, axis=0)
+        share = serial_share(game, generations, work)
+        gains = *(f"{speed / one:.2f}x" for speed in more), f"{share:.1%}", f"{1 / (share + (1 - share) / 64):.0f}x"
+        row(f"{game}, `{algorithm}`, {population:,} x 8", amount(one), *gains)
 
 
-def serial_share(algorithm, population, generations):
+def total_rate(game, generations, settings, counts):
+    """The steps a second of commands that run side by side, each with one of these numbers of workers."""
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [
+            command(*training(f"{folder}/{place}", generations, game, **settings), "--workers", count)
+            for place, count in enumerate(counts)
+        ]
+        return sum(json.loads(run.communicate()[0])["steps_per_second"] for run in runs)
+
+
+def serial_share(game, generations, settings):
     """The share of a one-worker run that is spent outside the work that threads would divide."""
     each, inside = Threads.each, []
 
@@ -119,21 +121,24 @@ def serial_share(algorithm, population, generations):
         each(threads, task, count)
         inside.append(time.perf_counter() - began)
 
-    Threads.each = timed
-    restart = lambda progress: progress["generations"] or inside.clear()  # noqa: E731
-    choices = {"algorithm": algorithm, "seed": 0, "generations": generations, "settings": {"population": population}}
-    seconds = summary("pendulum", workers=1, progress=restart, **choices)["seconds"]
-    Threads.each = each
-    return 1 - sum(inside) / seconds
+    def restart(progress):
+        if not progress["generations"]:
+            inside.clear()
+
+    with patch.object(Threads, "each", timed):
+        end = summary(game, workers=1, progress=restart, seed=0, generations=generations, settings=settings)
+    return 1 - sum(inside) / end["seconds"]
 
 
 def startup():
+    """Python's own bytecode is kept, as it is in an ordinary install."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     heading("command", "seconds, best of the tries")
     with tempfile.TemporaryDirectory() as folder:
         cold = os.environ | {"EVOLVE_CACHE": f"{folder}/cache"}
         cases = {
-            "one generation, cold cache": [training(f"{folder}/cold", 1, 512)],
-            "one generation, warm cache": [training(f"{folder}/{n}", 1, 512) for n in range(3)],
+            "one generation, cold cache": [training(f"{folder}/cold", 1)],
+            "one generation, warm cache": [training(f"{folder}/{n}", 1) for n in range(3)],
             "`--help`": [["--help"]] * 3,
             "`status`": [["status", f"{folder}/cold"]] * 3,
         }
