@@ -25,7 +25,7 @@ def variants():
     """Pendulum with 3,000 genomes x 4 episodes for a second, except as stated."""
     heading("variant", "neat", "mutation")
     cases = {f"population {size:,}": {"population": size} for size in (30, 300, 3000, 100_000)}
-    cases |= {f"{count} episodes": {"episodes": count} for count in (1, 16)}
+    cases |= {f"episodes: {count}": {"episodes": count} for count in (1, 16)}
     cases |= {"recurrent": {"network.recurrent": True}}
     for name, settings in cases.items():
         row(name, *(rate("pendulum", algorithm, settings) for algorithm in ("neat", "mutation")))
@@ -91,13 +91,13 @@ def workers():
         ("pendulum", "neat", 16_384, 25),
         ("pendulum", "es", 16_384, 12),
         ("racing", "neat", 4096, 8),
-        ("pendulum", "neat", 30, 2000),
-        ("pendulum", "neat", 4, 5000),
+        ("pendulum", "neat", 30, 1500),
+        ("pendulum", "neat", 4, 3000),
     ):
         work = {"algorithm": algorithm, "population": population, "episodes": 8}
-        laps = [[total_rate(game, generations, work, counts) for counts in ([1], [2], [1, 1])] for _ in range(3)]
+        laps = [[total_rate(game, generations, work, counts) for counts in ([1], [2], [1, 1])] for _ in range(5)]
         one, *more = np.median(laps, axis=0)
-        share = serial_share(game, generations, work)
+        share = serial_share(game, 4 * generations, work)
         gains = *(f"{speed / one:.2f}x" for speed in more), f"{share:.1%}", f"{1 / (share + (1 - share) / 64):.0f}x"
         row(f"{game}, `{algorithm}`, {population:,} x 8", amount(one), *gains)
 

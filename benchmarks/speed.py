@@ -34,13 +34,17 @@ def ours(game, algorithm, population, episodes, generations, **settings):
     return sorted(runs, key=lambda run: run["seconds"])[REPEATS // 2]
 
 
+def ratio(value):
+    return f"{value:,.0f}x" if value >= 100 else f"{value:.3g}x"
+
+
 def rates(work, name, mine, theirs):
     mine, theirs = (run["steps"] / run["seconds"] for run in (mine, theirs))
-    row(work, f"{amount(mine)} steps/s", name, f"{amount(theirs)} steps/s", f"{mine / theirs:,.2f}x")
+    row(work, f"{amount(mine)} steps/s", name, f"{amount(theirs)} steps/s", ratio(mine / theirs))
 
 
 def times(work, name, mine, theirs):
-    row(work, f"{mine * 1000:.3g} ms", name, f"{theirs * 1000:,.4g} ms", f"{theirs / mine:,.1f}x")
+    row(work, f"{mine * 1000:.3g} ms", name, f"{theirs * 1000:,.4g} ms", ratio(theirs / mine))
 
 
 def peers():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from support import ODD, setup_of, their_network
 
+from evolve.engine.staffing import Staffing
 from evolve.exchange.live import to_config, to_genome
 from evolve.network.brain import Brain, pack_lanes
 from evolve.network.form import join
@@ -91,3 +92,12 @@ def test_no_input_makes_an_output_that_is_not_finite():
         brain = Brain(networks, index)
         for inputs in [np.inf, -np.inf, np.nan, 0], [3e38] * 4, [0] * 4:
             assert np.isfinite(brain.activate(inputs)).all()
+
+
+@pytest.mark.parametrize(("work", "waking", "best"), [(4e-4, 3e-4, 1), (4e-3, 2.5e-4, 4), (0.1, 1e-6, 64), (1, 1, 64)])
+def test_recurring_work_finds_the_number_of_threads_that_suits_it(work, waking, best):
+    staffing, counts = Staffing(64), []
+    for _ in range(3000):
+        counts.append(staffing.count)
+        staffing.note(work, work / staffing.count + waking * (staffing.count - 1))
+    assert counts[-1000:].count(best) > 970

@@ -15,6 +15,7 @@ from evolve.engine.arena import Arena, Crew, Scores, Seeds
 from evolve.engine.lockstep import NO_JOB, PROGRESS, Jobs, Lanes, play
 from evolve.engine.machine import Machine, build_machine, make_block, start_states
 from evolve.engine.replay import CompiledReplay
+from evolve.engine.staffing import Staffing
 from evolve.errors import EvolveError
 from evolve.game import Game, Options, Port, Verdict
 from evolve.game.state import options_record, state_dtype
@@ -22,7 +23,6 @@ from evolve.network.form import NODE, SPAN, Networks
 from evolve.network.tile import Tile, make_tile, tile_size
 
 SLICE_SECONDS = 0.02  # how long a kernel call should last, so that a stop is prompt
-WORTH_A_THREAD = 100e-6  # seconds of work that repay waking one more worker
 
 
 class Worker:
@@ -71,7 +71,7 @@ class CompiledArena(Arena):
         self.baselines, self.has_test = tuple(game.baselines), game.test is not None
         self._machines: dict[str | None, Machine] = {}
         self._workers: list[Worker] = []
-        self._seconds: dict[tuple[int, int], float] = {}
+        self._staffing: dict[tuple[int, int], Staffing] = {}
         self._variants: dict[str, CompiledArena] = {}
 
     def _ports(self, ports: Any) -> tuple[Port, ...]:
@@ -94,7 +94,9 @@ class CompiledArena(Arena):
     def play(self, player: Networks | str, seeds: Seeds, metrics: bool = False) -> Scores:
         machine, networks = self._cast(player)
         shape, episodes = (networks.size, len(seeds)), networks.size * len(seeds)
-        count = max(1, min(self.crew.threads.count, episodes, int(self._seconds.get(shape, 1) / WORTH_A_THREAD)))
+        if shape not in self._staffing:
+            self._staffing[shape] = Staffing(max(1, min(self.crew.threads.count, episodes)))
+        count, began = self._staffing[shape].count, time.perf_counter()
         self._workers += [Worker(machine) for _ in range(count - len(self._workers))]
         jobs = Jobs(
             taken=np.zeros(1, np.int64),
@@ -107,7 +109,8 @@ class CompiledArena(Arena):
         )
         width, size = min(LANES, math.ceil(episodes / count)), tile_size(networks, LANES)
         self.crew.threads.each(lambda i: self._workers[i].work(machine, networks, size, jobs, width, self.crew), count)
-        self._seconds[shape] = sum(worker.seconds for worker in self._workers[:count])
+        cost = (time.perf_counter() - began) / max(1, int(jobs.ticks.sum()))
+        self._staffing[shape].note(sum(worker.seconds for worker in self._workers[:count]), cost)
         if not metrics:
             return Scores(jobs.fitness, jobs.ticks, jobs.success, {})
         finals = jobs.finals.view(state_dtype(self.game.state))
