@@ -11,7 +11,7 @@ import av
 import numpy as np
 import pygame
 import pytest
-from evolve_viewer import playing, plots, watching, window
+from evolve_viewer import playing, plots, theme, watching, window
 from evolve_viewer.curves import band, group_by_settings, read_curves
 from evolve_viewer.duel_screen import DuelScreen
 from evolve_viewer.menu import MenuScreen
@@ -225,6 +225,14 @@ def test_runs_that_differ_only_by_seed_become_a_band():
     assert band(groups[next(iter(groups))], "best")[1][1][0] == np.median([run.history()[0].best for run in runs[:3]])
     assert "median and quartiles of 3 seeds" in plots.plot(["all"], Path("a.svg"), "generations").read_text()
     assert "neat.add_link" in plots.plot([runs[3]], Path("b.svg"), "generations").read_text()
+
+
+def test_runs_of_one_generation_can_be_seen_in_a_comparison():
+    for seed in range(2):
+        evolve.train("xor", f"brief/{seed}", seed=seed, generations=1)
+    assert list(group_by_settings([read_curves(run, "time") for run in evolve.Run.find_all("brief")])) == ["brief"]
+    pixels = np.array(Image.open(plots.plot(["brief"], Path("a.png"), "time")).convert("RGB"))
+    assert (pixels[len(pixels) * 2 // 3 :] == theme.SERIES[0]).all(axis=2).sum() > 50  # below the legend
 
 
 @pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")

@@ -93,12 +93,15 @@ def group_by_settings(runs: Sequence[Curves]) -> dict[str, list[Curves]]:
     ]
     labels = [", ".join(f"{key.rpartition('.')[2]} = {table[key]:.24}" for key in differing[:3]) for table in tables]
     if len(set(labels)) < len(labels) or not differing:
-        labels = [f"{number}: {members[0].run.path.name}" for number, members in enumerate(groups.values(), 1)]
+        homes = [one.run.path.parent if others else one.run.path for one, *others in groups.values()]
+        labels = [f"{number}: " * (len(homes) > 1) + home.name for number, home in enumerate(homes, 1)]
     return dict(zip(labels, groups.values(), strict=True))
 
 
 def band(members: Sequence[Curves], name: str) -> tuple[Series, Series]:
-    """A common x, and the three quartiles there. A run that has ended keeps its last value."""
-    x = max((curves.x for curves in members), key=lambda values: values[-1])
+    """A common x from when all have begun, and the three quartiles there. A run that has ended keeps its last value."""
+    x = np.unique(np.concatenate([curves.x for curves in members]))
+    x = x[x >= max(curves.x[0] for curves in members)]
+    x = x[:: -(len(x) // POINTS + 1)][::-1]
     values = [np.interp(x, curves.x, curves.series[name]) for curves in members]
     return x, np.percentile(values, [25, 50, 75], axis=0)

@@ -203,8 +203,8 @@ def _draw_comparison(figure: Figure, histories: list[Curves], axis: str) -> None
         for place, (label, members) in enumerate(groups.items()):
             (x, (low, median, high)), colour = band(members, name), ink(theme.species_colour(place + 1))
             note = f" (median and quartiles of {len(members)} seeds)" * (len(members) > 1)
-            axes.plot(
-                x, median, color=colour, label=label + note, linestyle=("-", "--", ":")[place // len(theme.SERIES) % 3]
-            )
+            dashes = ("-", "--", ":")[place // len(theme.SERIES) % 3]
+            axes.plot(x, median, color=colour, label=label + note, linestyle=dashes)
+            axes.plot(x[-1], median[-1], "o", color=colour, clip_on=False)  # all there is of runs solved at once
             axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
     panels["validation"].legend()
