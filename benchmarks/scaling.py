@@ -41,7 +41,8 @@ def variants():
         rate("pendulum", "neat", {"neat": MIXED | {"aggregation": "random", "aggregations": AGGREGATIONS}}),
         "",
     )
-    row("`es`, `cma` (300 genomes)", *(rate("pendulum", algorithm, {"population": 300}) for algorithm in ("es", "cma")))
+    small = {"population": 300, "network.hidden": [16]}
+    row("`es`, `cma` (300 genomes)", *(rate("pendulum", algorithm, small) for algorithm in ("es", "cma")))
     with trained("pendulum", seed=0, generations=5050, settings={"population": 300, "episodes": 4}) as run:
         rows = run.history()
     for first in 5, 5000:
