@@ -26,7 +26,8 @@ def warm_up(setup: Setup) -> None:
         if arena.crew.threads.count > 1 and not cache_folder().exists():
             announce_compiling()
             command = [sys.executable, "-P", "-m", __name__, name]
-            stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+            unseen, windowless = subprocess.DEVNULL, getattr(subprocess, "CREATE_NO_WINDOW", 0)
+            stack.enter_context(subprocess.Popen(command, stdout=unseen, stderr=unseen, creationflags=windowless))
         (arena.engine or arena).warm_up(random_networks(arena, 1))
     rehearse(name)
 
