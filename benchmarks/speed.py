@@ -20,7 +20,7 @@ from evolve.run.tally import tally
 from evolve.seeds import training_seeds
 from evolve.wording import amount
 
-REPEATS = 3
+REPEATS, LANDER_SEEDS = 7, 3
 LANDER = "gym:LunarLander-v3"
 
 
@@ -145,7 +145,7 @@ def total(runs):
 
 def gym():
     heading("work", "ours", "peer", "theirs", "ratio")
-    pairs = [(summary(LANDER, seed=seed, generations=12), bare_lander(seed, 12)) for seed in range(REPEATS)]
+    pairs = [(summary(LANDER, seed=seed, generations=12), bare_lander(seed, 12)) for seed in range(LANDER_SEEDS)]
     mine, bare = map(total, zip(*pairs, strict=True))
     assert bare["steps"] == mine["steps"]
     rates("LunarLander-v3, 128 x 3, `neat`", "the bare game, same steps", mine, bare)

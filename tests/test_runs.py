@@ -35,7 +35,7 @@ def test_workers_stops_and_snapshots_change_nothing(algorithm):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_the_champion_never_worsens_and_replays_to_its_scores(algorithm):
-    run = train(generations=40, algorithm=algorithm)
+    run = train(generations=40, algorithm=algorithm, settings={"network.hidden": [16]})
     ranks = [(row.validation_success, row.validation) for row in run.history()]
     assert ranks == sorted(ranks)
     assert len(set(ranks)) == sum(row.new_champion for row in run.history()) > 1
