@@ -49,7 +49,7 @@ def times(work, name, mine, theirs):
 
 def peers():
     heading("work", "ours", "peer", "theirs", "ratio")
-    for population, episodes, generations in (1024, 8, 50), (128, 1, 1000):
+    for population, episodes, generations in (1024, 8, 50), (128, 1, 5000):
         theirs = peer("evosax", "Pendulum-v1", population, episodes, generations)
         for algorithm in "mutation", "es":
             mine = ours("pendulum", algorithm, population, episodes, generations, network={"hidden": [16]})
