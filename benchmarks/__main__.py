@@ -1,4 +1,4 @@
-"""`python benchmarks`: our speed against the peers, and then on every preset and size. It takes about 20 minutes.
+"""`python benchmarks`: our speed against the peers, and then on every preset and size. It takes about 25 minutes.
 
 Each script also runs alone, and takes the names of the parts that are wanted.
 """
