@@ -11,6 +11,7 @@ from evolve.algorithms import ALGORITHMS
 from evolve.algorithms.neat.express import express
 from evolve.algorithms.neat.genes import is_delayed, source_of, target_of
 from evolve.algorithms.neat.soundness import checked
+from evolve.algorithms.ranking import ascending
 from evolve.errors import DamagedError
 from evolve.network.brain import Brain
 from evolve.network.storage import from_bytes, to_bytes
@@ -42,6 +43,13 @@ def closeness(algorithm):
 
 def noise(algorithm):
     return np.random.default_rng(algorithm.generation).normal(size=algorithm.ask().size)
+
+
+@given(st.integers(1, 3000), st.integers(1, 5000), st.integers(0, 99))
+def test_ranking_equals_a_stable_sort(count, distinct, seed):
+    random = np.random.default_rng(seed)
+    values = random.choice([-np.inf, -0.0, 0.0, *random.normal(size=distinct)], count)
+    assert ascending(values).tolist() == np.argsort(values, kind="stable").tolist()
 
 
 @every_algorithm

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from evolve.algorithms.base import Fitness, State, ratios
 from evolve.algorithms.fixed import GENES_PER_THREAD, SHAPES, FixedTopology, Parameters
+from evolve.algorithms.ranking import ascending
 from evolve.compiled.fastmath import clamp, exp, log
 from evolve.compiled.formula import sqrt
 from evolve.compiled.jit import kernel
@@ -88,7 +89,7 @@ class Mutation(FixedTopology):
         count = len(fitness)
         elites = min(self.settings.elitism, max(1, count - 1))
         parents = max(1, elites, round(self.settings.parents * count))
-        self._bear(np.argsort(-fitness, kind="stable")[:parents], elites)
+        self._bear(ascending(-fitness)[:parents], elites)
 
     def _bear(self, ranked: NDArray[np.int64], elites: int) -> None:
         parents, children, key = self.rows, np.empty_like(self.rows), self.key("breed")

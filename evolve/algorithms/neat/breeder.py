@@ -14,6 +14,7 @@ from evolve.algorithms.neat.settings import NeatSettings, settings_record
 from evolve.algorithms.neat.soundness import checked
 from evolve.algorithms.neat.speciation import MAX_SPECIES, STRAY, found_species, mean_distance, sort_into, take_census
 from evolve.algorithms.neat.variation import SPARE_LINKS, SPARE_NODES, cross, perturb, restructure
+from evolve.algorithms.ranking import ascending
 from evolve.compiled.jit import kernel
 from evolve.compiled.random import STREAM, substream
 from evolve.network.form import Networks, Records
@@ -123,7 +124,7 @@ class Neat(Algorithm):
         parents, table, count = self.genomes, self.table, self.problem.population
         merit = np.empty(len(fitness))
         penalise(parents.spans, fitness, self.records, merit)
-        ranked = np.argsort(merit, kind="stable")[::-1].copy()  # children win ties, which explores plateaus
+        ranked = ascending(merit)[::-1].copy()  # children win ties, which explores plateaus
         plan = Plan(
             np.zeros(len(table), BROOD), np.empty(count, np.int64), np.empty(count, BIRTH), np.empty(count, GENOME)
         )
