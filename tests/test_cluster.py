@@ -142,7 +142,8 @@ def test_only_the_files_that_a_game_names_are_sent(game, monkeypatch):
     Path("outside.txt").write_text("x")
     Path("mine/levels/link.txt").symlink_to("../../outside.txt")
     with Path(game).open("a") as file:
-        file.write('NAMES = ".", "", "/", "*", "../outside.txt", f"art/tile{7}.png", f"{7}.txt", "x" * 9999\n')
+        file.write('NAMES = ".", "", "/", "*", "../outside.txt", f"art/tile{7}.png", f"{7}.txt"\n')
+        file.write(f'DOCSTRING = "{"longer than any file name " * 20}"\n')
     sent = {"game.py", "scoring.py", "levels/first.txt", "art/tile7.png"}
     assert set(pack_luggage(Path(game).resolve()).files) == sent
     assert set(pack_luggage(Path(game).resolve(), ["extra/*.bin"]).files) == {*sent, "extra/a.bin"}

@@ -130,6 +130,11 @@ def test_a_full_disk_gives_a_message_and_a_run_that_resumes():
     assert matches_an_unbroken_run(run)
 
 
+def test_another_system_error_is_not_blamed_on_the_disk():
+    with pytest.raises(evolve.EvolveError, match=r"^.{0,40}No such file.*absent\.log"):
+        evolve.resume(endless(), progress=lambda summary: Path("absent.log").stat())
+
+
 def as_an_ordinary_user():
     if os.geteuid() == 0:
         ctypes.CDLL(None).prctl(24, 1)  # drop CAP_DAC_OVERRIDE

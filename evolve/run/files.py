@@ -1,5 +1,6 @@
 """Reading users' files, and writing ours so that a crash leaves the old or the new, never a mix."""
 
+import errno
 import json
 import os
 import sqlite3
@@ -20,6 +21,7 @@ MAX_CONFIG_BYTES = 16 * 2**20
 MAX_CHAMPION_BYTES = 128 * 2**20
 PARTIAL = ".partial"
 RENAME_TRIES = 30
+UNWRITABLE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM}
 
 
 def user_folder() -> Path:
@@ -80,14 +82,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
-    """Turn a full disk or a read-only folder into a message."""
+    """Turn a full disk, a read-only folder or another refusal by the system into a message."""
     try:
         yield
     except (OSError, sqlite3.Error) as error:
-        raise EvolveError(
-            f"Cannot write to {folder}: {getattr(error, 'strerror', None) or error}. "
-            "Free some space or make it writable. Whatever was saved there is intact, and will resume."
-        ) from None
+        cause = str(error)
+        if isinstance(error, sqlite3.Error) or error.errno in UNWRITABLE:
+            cause = f"Cannot write to {folder}: {error}. Free some space or make it writable"
+        raise EvolveError(f"{cause}. Whatever was saved in {folder} is intact, and will resume.") from None
 
 
 def write_text(path: Path, text: str) -> None:

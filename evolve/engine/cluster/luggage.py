@@ -50,7 +50,7 @@ def _matches(root: Path, pattern: str) -> Iterator[Path]:
     if not parts or Path(pattern).anchor or ".." in parts or "\0" in pattern:
         return
     search = partial(glob.glob, root_dir=root, recursive=True)  # unlike Path.glob, it takes any text as a pattern
-    for found in *search(pattern), *search(f"{pattern}/**"):
+    for found in *search(pattern), *search(f"{pattern}/**/*"):
         hidden = any(part.startswith(".") or part in ("__pycache__", "checkpoints") for part in Path(found).parts)
         if not hidden and (path := root / found).is_file() and path.resolve().is_relative_to(root):
             yield path
