@@ -19,6 +19,11 @@ def amount(value: float) -> str:
     return f"{value:.3g}"
 
 
+def share(fraction: float) -> str:
+    """A percentage, which is 0% or 100% only if it is exactly that."""
+    return f"{fraction:.0%}" if fraction in (0, 1) else f"{min(max(fraction, 0.001), 0.999):.1%}"
+
+
 def duration(seconds: float | None) -> str:
     """A length of time, such as "2h 05m"."""
     if seconds is None:

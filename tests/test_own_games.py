@@ -2,6 +2,7 @@
 
 import random
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -74,8 +75,10 @@ def test_a_rule_that_raises_stops_the_run_with_its_message_and_the_run_resumes()
     with pytest.raises(evolve.EvolveError, match=r"rules raised ValueError\('full'\)"):
         evolve.train("late.py", "a", seed=1)
     assert evolve.Run("a").summary()["stop_reason"] == "error"
+    assert "ValueError('full')" in cli("status", "a").stdout
     edit("late.py", "== 30", "== 3000")
-    assert evolve.resume("a").summary()["stop_reason"] == "solved"
+    summary = evolve.resume("a").summary()
+    assert (summary["stop_reason"], summary["error"]) == ("solved", None)
 
 
 @pytest.mark.parametrize("gym", [False, True])
@@ -139,7 +142,11 @@ def test_a_mistake_is_reported_as_its_file_line_and_cause(old, new_text, words):
         ("    inputs[1] = (PADDLE_Y - state.ball_y) / SIZE\n", "", "'ball height' is not finite, or observe does not"),
         ("uniform(state, -2.5, 2.5)", "np.random.uniform(-9, 9)", "same seed gives different"),
         ("10, colours.ORANGE", "10", "Drawing fails"),
-        ("@rule\ndef step", "def step", "@rule"),
+        ("@rule\ndef step", "def step", "step must be marked with @rule"),
+        ("@rule\ndef observe", "def observe", "observe must be marked with @rule"),
+        ("def step(", "def step(state, options, outputs):\n    pass\ndef other(", "step must return the reward"),
+        ("    caught: i32", "    caught: i32 = 3", "State.caught has a value.*Set it in reset"),
+        ("paddle_speed: float = 9.0", "paddle_speed = 9.0", r"class Settings\(Options\):\npydantic.*paddle_speed"),
     ],
 )
 def test_check_finds_faults_in_a_compiled_game(old, new_text, words, monkeypatch):
@@ -165,6 +172,52 @@ def test_check_finds_faults_in_a_compiled_game(old, new_text, words, monkeypatch
 def test_check_finds_faults_in_an_environment(options, words):
     with pytest.raises(evolve.InputError, match=words):
         evolve.check(ENV, {"options": options})
+
+
+@pytest.mark.parametrize(
+    ("old", "new_text", "words"),
+    [
+        ("return self.observe(), {}", "return self.observe()", r"Catch.reset must return \(observation, info\)"),
+        (", False, info", ", info", r"Catch.step must return \(observation, reward, terminated, truncated"),
+        ("float(caught)", "None", "number as the reward"),
+        ("SIZE, (2,))", "SIZE, (3,))", r"observation_space has 3 numbers.*\(2,\)"),
+    ],
+)
+def test_an_environment_that_breaks_the_contract_is_told_how(old, new_text, words):
+    new("g", True)
+    edit("g.py", old, new_text)
+    with pytest.raises(evolve.InputError, match=words):
+        evolve.check("g.py")
+
+
+def test_a_champion_follows_its_game_to_a_new_place():
+    new("g")
+    choices = {"seed": 1, "settings": {"population": 30}}
+    before = evolve.load(evolve.train("g.py", "a", generations=3, **choices)).pedigree
+    Path("g.py").rename("moved.py")
+    evolve.resume("a", game="moved.py", generations=3)
+    assert evolve.load("a").pedigree == before.model_copy(update={"game": str(Path("moved.py").resolve())})
+    assert evolve.evaluate("a", episodes=5)["episodes"] == 5
+
+
+def test_an_export_replaces_an_earlier_one_but_no_game_config_or_source():
+    new("g")
+    Path("mine.toml").write_text("game = 'xor'")
+    evolve.export("xor", format="json", output="champion.json")
+    kept = {path: path.read_bytes() for path in map(Path, ["g.py", "mine.toml", "champion.json"])}
+    for path in kept:
+        with pytest.raises(evolve.InputError, match="Choose another"):
+            evolve.export("champion.json", "python", path)
+    assert kept == {path: path.read_bytes() for path in kept}
+    for game in "xor", "cartpole":
+        evolve.export(game, "python", "net.py")
+    assert len(runpy.run_path("net.py")["INPUTS"]) == 4
+
+
+@pytest.mark.parametrize("call", [evolve.train, evolve.check, evolve.evaluate, evolve.load])
+def test_an_object_in_place_of_a_name_is_bad_input(call):
+    with pytest.raises(evolve.InputError, match="Give a name or a path"):
+        call(gymnasium.Env)
 
 
 @pytest.mark.parametrize("action", ["multi", "binary", "box", "whole"])

@@ -13,6 +13,7 @@ from evolve.algorithms import ALGORITHMS
 from evolve.run import history
 from evolve.run.players import arena_for
 from evolve.seeds import validation_seeds
+from evolve.wording import share
 
 SMALL = {"population": 40, "episodes": 2, "validation_episodes": 70}
 
@@ -186,6 +187,17 @@ def test_thinned_history_keeps_every_champion_and_ignores_batching(monkeypatch):
     assert outcome(evolve.resume("b", generations=300)) == outcome("a")
     kept = [row.generation for row in whole if row.new_champion or row.generation % 16 == 0 or row.generation >= 290]
     assert [row.generation for row in thinned] == kept
+
+
+def test_a_configs_idle_settings_are_named_but_not_those_of_a_saved_run(caplog):
+    Path("a.toml").write_text("game = 'xor'\nnetwork.hidden = [4]\nes.sigma = 0.5\nwhen.cma.cma.sigma = 1")
+    evolve.train("a.toml", "a", generations=1)
+    evolve.train("a/config.toml", "b", generations=1)
+    assert [text.split()[0] for text in caplog.messages if "no effect" in text] == ["network.hidden", "es.sigma"]
+
+
+def test_a_share_is_never_rounded_to_all_or_nothing():
+    assert [*map(share, [0, 0.0001, 0.5, 0.9999, 1])] == ["0%", "0.1%", "50.0%", "99.9%", "100%"]
 
 
 def test_the_history_exports_as_csv():

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from evolve.cli.output import say
-from evolve.wording import amount, duration, figure
+from evolve.wording import amount, duration, figure, share
 
 Summary = dict[str, Any]
 
@@ -20,7 +20,7 @@ def figures(summary: Summary) -> dict[str, str]:
         "generation": f"{summary['generations']:,}",
         "best": figure(summary["best"]),
         "mean": figure(summary["mean"]),
-        "champion": f"{figure(champion['validation'])} ({champion['success_rate']:.0%})" if champion else "-",
+        "champion": f"{figure(champion['validation'])} ({share(champion['success_rate'])})" if champion else "-",
         "species": str(summary["species_count"]),
         "steps/s": amount(summary["steps_per_second"]),
         "time": duration(summary["seconds"]),

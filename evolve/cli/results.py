@@ -8,8 +8,7 @@ from typer import Argument, Option
 
 from evolve.cli.arguments import GameCode, Json, NeatConfig, Player, Sets, Workers, parse_sets
 from evolve.cli.output import report, table
-from evolve.errors import InputError
-from evolve.wording import figure
+from evolve.wording import figure, share
 
 
 class Format(StrEnum):
@@ -45,7 +44,7 @@ def _describe_scores(result: dict[str, Any]) -> str:
     rows = [
         ("mean", f"{figure(result['mean'])} (95% interval {figure(result['low'])} to {figure(result['high'])})"),
         ("stdev", figure(result["stdev"])),
-        ("success", f"{result['success_rate']:.1%}"),
+        ("success", share(result["success_rate"])),
     ]
     for name, value in result["metrics"].items():
         spread = " / ".join(map(figure, result["quartiles"].get(name, [])))
@@ -83,11 +82,9 @@ def import_network(
 ) -> None:
     """Make a champion from a neat-python file. Nothing in a pickle is ever run."""
     from evolve.run.bridge import import_champion
-    from evolve.run.folder import check_output
+    from evolve.run.outputs import check_output
 
-    check_output(output)
-    if output.exists() and Path(source).exists() and output.samefile(source):
-        raise InputError(f"{output} is the file being imported. Choose another output.")
+    check_output(output, inputs=[source, neat_config])
     network = (champion := import_champion(source, neat_config, game, parse_sets(sets))).network
     champion.save(output)
     shape = {"inputs": network.inputs, "outputs": network.outputs, "recurrent": network.recurrent}

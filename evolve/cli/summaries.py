@@ -3,7 +3,7 @@
 from typing import Any
 
 from evolve.cli.output import as_argument, table
-from evolve.wording import amount, duration, figure
+from evolve.wording import amount, duration, figure, share
 
 SHOWN_SPECIES = 15
 REASONS = {
@@ -32,18 +32,20 @@ def describe(summary: dict[str, Any], species: bool = False) -> str:
         ("game", f"{summary['game']}, by {summary['algorithm']}, seed {summary['seed']}"),
         (
             "generations",
-            f"{summary['generations']:,} of {summary['population']:,} genomes, in {duration(summary['seconds'])}",
+            f"{summary['generations']:,}, with {summary['population']:,} genomes, in {duration(summary['seconds'])}",
         ),
         ("steps", f"{amount(summary['steps'])}, at {amount(summary['steps_per_second'])} a second"),
     ]
     if champion:
-        scores = f"validation {figure(champion['validation'])} with {champion['success_rate']:.1%} success"
+        scores = f"validation {figure(champion['validation'])} with {share(champion['success_rate'])} success"
         extras = "".join(f", {name} {figure(value)}" for name, value in champion["metrics"].items())
         facts.append(("champion", f"from generation {champion['generation']:,}: {scores}{extras}"))
     if summary["state"] == "running" and summary["time_left"] is not None:
         facts.append(("time left", duration(summary["time_left"])))
     parts = [f"{run} {states[summary['state']]}.", table(facts, "  ")]
-    if species and summary["algorithm"] == "neat" and summary["species"]:
+    if error := summary.get("error"):
+        parts += ["", error]
+    elif species and summary["algorithm"] == "neat" and summary["species"]:
         parts += ["", _species_table(summary)]
     return "\n".join([*parts, "", "Next:", table(_next_steps(summary, run), "  ")])
 

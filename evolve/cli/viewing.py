@@ -107,8 +107,13 @@ def _evolve(target: str, seed: int | None, workers: int | None, as_json: bool, w
     return run
 
 
-def menu(context: Context) -> None:
+def menu(context: Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
     """With no command, open a menu of the games."""
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("evolve-arena"))
+        context.exit()
     if context.invoked_subcommand:
         return
     from evolve_viewer.window import has_display

@@ -151,7 +151,7 @@ def build_machine(game: Game[Any, Any], options: Options, inputs: int, outputs: 
         rules = _compile(_rules, *views, tuple(_bindings(game).items())).address
         script = _compile(_script, *views, (("baseline", game.baselines[player]),)).address if player else 0
     except Exception as error:
-        raise InputError(f"{game.name} does not compile:\n  {explain(error, game.step)}") from None
+        raise InputError(f"{game.name} does not compile:\n  {explain(error, game)}") from None
     fields = np.array([(field[1], field[0].itemsize) for field in (dtype.fields or {}).values()], np.int64)
     sizes = dtype.itemsize, inputs, outputs, len(game.seats)
     return Machine(compiled_forward().address, rules, script, record.view(np.uint8), fields, *sizes)

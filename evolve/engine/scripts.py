@@ -40,11 +40,13 @@ def sheltered(folder: Path | None = None) -> Iterator[None]:
 
 
 def own_traceback(error: BaseException) -> str:
-    """The traceback of `error`, from where it enters the user's code."""
+    """The traceback of `error`, from where it enters the user's code, and without the insides of `Options`."""
     frames = error.__traceback__
     while frames and frames.tb_frame.f_code.co_filename.startswith(OUR_FOLDER):
         frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    report = traceback.TracebackException(type(error), error, frames)
+    report.stack[:] = [frame for frame in report.stack if "pydantic" not in Path(frame.filename).parts]
+    return "".join(report.format()).rstrip()
 
 
 def read_script(path: Path) -> bytes:

@@ -61,6 +61,8 @@ def state_dtype(state: type[Episode]) -> np.dtype[Any]:
         kind = get_args(hint)[1] if get_origin(hint) is Annotated else PLAIN_TYPES.get(hint)
         if kind is None:
             raise InputError(f"{state.__name__}.{name} must be f32, i32, float, int, bool or an array, not {hint}.")
+        if np.any(getattr(state, name, 0)):
+            raise InputError(f"{state.__name__}.{name} has a value, but every field starts at zero. Set it in reset.")
         fields.append((name, kind))
     return np.dtype(fields, align=True)
 

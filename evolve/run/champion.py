@@ -16,6 +16,8 @@ from evolve.network.storage import from_json, to_json
 from evolve.run.files import FORMAT, MAX_CHAMPION_BYTES, read_text, refuse_newer, write_text
 from evolve.settings import Settings
 
+FIGURES = {"generation", "genome", "species", "fitness", "validation", "success_rate", "solved", "metrics"}
+
 
 class Pedigree(Settings):
     """Where a network comes from, and its scores. An imported network has none."""
@@ -78,6 +80,10 @@ class Champion:
         pedigree = self.pedigree
         mean = -float("inf") if pedigree.validation is None else pedigree.validation
         return pedigree.solved, pedigree.success_rate or 0.0, mean
+
+    def figures(self) -> dict[str, Any]:
+        """What a run's summary says of its champion."""
+        return self.pedigree.model_dump(include=FIGURES)
 
     def to_json(self) -> str:
         body = {"format": FORMAT, **self.pedigree.model_dump(mode="json"), "network": to_json(self.network)}

@@ -17,9 +17,9 @@ from evolve.errors import InputError, log
 from evolve.network.dense import dense
 from evolve.network.form import Networks
 from evolve.run.config import refuse
-from evolve.run.files import read_text
+from evolve.run.files import Place, name_of, read_text
 from evolve.run.games import is_own_game
-from evolve.run.setup import Setup, fitted_setup, target_layers
+from evolve.run.setup import Setup, fitted_setup, note_idle, target_layers
 from evolve.seeds import evaluation_seeds
 
 QUICK_SECONDS, FULL_SECONDS, TIMED_SECONDS = 1.0, 3.0, 0.5
@@ -27,14 +27,16 @@ COMPARED_TICKS = 1000
 LARGE_INPUT, SMALL_INPUT = 50.0, 0.005
 
 
-def check(target: str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def check(target: Place, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Check a game, a config or a neat-python config. Raise InputError for faults; lesser matters become `notes`."""
+    target = name_of(target)
     if Path(target).is_file() and not is_own_game(target) and not _is_our_config(Path(target)):
         from evolve.run.bridge import read_neat_config
 
         theirs = read_neat_config(target)
         return {**theirs.shape._asdict(), "population": theirs.settings["population"], "notes": theirs.notes}
-    setup = fitted_setup(target_layers(target), settings or {}, Crew())
+    setup = fitted_setup(layers := target_layers(target), settings or {}, Crew())
+    note_idle(settings, setup.config.algorithm, layers[-1])
     setup.check()
     with setup.arena as arena:
         findings = _inspect(arena, FULL_SECONDS)

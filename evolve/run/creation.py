@@ -13,7 +13,7 @@ from evolve.errors import InputError, log
 from evolve.network.form import Networks
 from evolve.run.checking import first_trial
 from evolve.run.config import Config
-from evolve.run.files import PARTIAL, Place, write_text, writing
+from evolve.run.files import PARTIAL, Place, name_of, write_text, writing
 from evolve.run.folder import HOME, Run
 from evolve.run.games import SCRIPT, find_game
 from evolve.run.hardware import OWN_CORES, Hardware
@@ -36,8 +36,8 @@ def prepare(
 ) -> tuple[Setup, Networks | None]:
     """The checked setup of a new run, and the networks that it starts from."""
     flags = {key: value for key, value in {"algorithm": algorithm, "seed": seed}.items() if value is not None}
-    layers, changes = target_layers(os.fspath(target), game, remember=True), {**(settings or {}), **flags}
-    shape = networks = None
+    layers, changes = target_layers(name_of(target), game, remember=True), {**(settings or {}), **flags}
+    own, shape, networks = layers[-1], None, None
     if neat_config is not None or start is not None:
         from evolve.run import bridge  # it imports neat-python
 
@@ -65,7 +65,7 @@ def prepare(
             log.warning(
                 "The population is %d, so only the best of these %d are used.", setup.config.population, networks.size
             )
-    note_idle(settings, setup.config.algorithm)
+    note_idle(settings, setup.config.algorithm, own)
     setup.check(networks)
     hardware.check(setup.arena)
     first_trial(setup)

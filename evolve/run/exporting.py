@@ -5,9 +5,10 @@ import io
 from pathlib import Path
 
 from evolve.errors import InputError, suggest
-from evolve.run.files import Place, write_text
-from evolve.run.folder import Run, check_output
+from evolve.run.files import Place, name_of, write_text
+from evolve.run.folder import Run
 from evolve.run.history import Row
+from evolve.run.outputs import check_output
 
 
 def _history(source: Place | None) -> str:
@@ -40,9 +41,9 @@ def _champion(source: Place | None, kind: str) -> str:
 FORMATS = ("json", "python", "neat-python", "csv")
 
 
-def export(source: Place | None, kind: str, output: Place) -> None:
+def export(source: Place | None, format: str, output: Place) -> None:
     """Write a run's history (`csv`), or a champion in any other format."""
-    if kind not in FORMATS:
-        raise InputError(f"There is no format called {kind!r}. {suggest(kind, FORMATS)}")
-    check_output(Path(output))
-    write_text(Path(output), _history(source) if kind == "csv" else _champion(source, kind))
+    if format not in FORMATS:
+        raise InputError(f"There is no format called {format!r}. {suggest(format, FORMATS)}")
+    check_output(Path(output), inputs=[source and name_of(source)])
+    write_text(Path(output), _history(source) if format == "csv" else _champion(source, format))

@@ -31,6 +31,13 @@ def user_folder() -> Path:
     return Path(os.environ.get("EVOLVE_DATA") or platformdirs.user_data_dir("evolve-arena", appauthor=False))
 
 
+def name_of(place: Place) -> str:
+    """The text of a name or a path that came through the Python API."""
+    if not isinstance(place, str | os.PathLike):
+        raise InputError(f'Give a name or a path, such as "racing", "my_game.py:Name" or a run, not {place!r:.60}.')
+    return os.fspath(place)
+
+
 def read_text(path: Path, limit: int = MAX_CONFIG_BYTES) -> str:
     """The text of a file as any editor may have saved it."""
     try:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from evolve.errors import DamagedError, EvolveError, InputError, log
-from evolve.run.files import Place
+from evolve.run.files import Place, name_of
 from evolve.run.history import Best, Row, in_memory, reading
 from evolve.run.presets import read_config
 
@@ -31,7 +31,7 @@ class Folder(ABC):
     """A run or a study: work that one process at a time carries on, and that any other can watch and stop."""
 
     def __init__(self, path: Place) -> None:
-        self.path = Path(path).absolute()
+        self.path = Path(name_of(path)).absolute()
         self.lock_file, self.stop_file, self.log_file = self.path / "lock", self.path / "stop", self.path / "train.log"
 
     def __repr__(self) -> str:
@@ -107,6 +107,8 @@ class Run(Folder):
             [*Path(path).glob("seed-*/config.toml"), *Path(path).glob("*/seed-*/config.toml")], default=None
         ):
             raise InputError(f"{Path(path)} holds several runs. Name one, such as {inside.parent}.")
+        if (best := Path(path, "best.toml")).is_file():
+            raise InputError(f'{Path(path)} is a search, which keeps no runs. Make one with: evolve train "{best}"')
         raise InputError(f"There is no run in {Path(path)}: it has no config.toml.")
 
     @classmethod
@@ -155,7 +157,7 @@ class Run(Folder):
             "seconds": 0.0,
             "steps_per_second": 0.0,
         }
-        blanks = dict.fromkeys(["stop_reason", "champion", "best", "mean", "time_left", "started"])
+        blanks = dict.fromkeys(["stop_reason", "error", "champion", "best", "mean", "time_left", "started"])
         return names | counts | blanks | {"state": "running", "species": [], "stop": config.get("stop", {})}
 
     def history(self) -> list[Row]:
@@ -196,15 +198,3 @@ class Run(Folder):
             return 0, [], []
         arrays = snapshot.group("swarm")
         return snapshot.notes["summary"]["generations"], unpack_networks(arrays), arrays["species"].tolist()
-
-
-def check_output(path: Path, endings: Sequence[str] = ()) -> None:
-    """Refuse, before any work, an output file that cannot be written or that is part of a run."""
-    if endings and path.suffix.lower() not in endings:
-        raise InputError(f"{path} must end in {' or '.join(endings)}.")
-    if path.is_dir() or not path.absolute().parent.is_dir():
-        raise InputError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
-    run = Run(path.resolve().parent)
-    own = run.config_file, run.champion_file, run.history_file, run.start_file, run.lock_file, run.stop_file
-    if (run.exists() and path.resolve() in own) or (run.path.name == "snapshots" and Run(run.path.parent).exists()):
-        raise InputError(f"{path} belongs to a run. Choose another file.")

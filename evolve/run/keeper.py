@@ -15,7 +15,6 @@ from evolve.run.snapshot import as_array, pack_networks, write_snapshot
 
 FLUSH_SECONDS = 0.25
 SWARM, SWARM_PARAMETERS = 300, 500_000
-CHAMPION_FIGURES = {"generation", "genome", "species", "fitness", "validation", "success_rate", "solved", "metrics"}
 
 
 class Keeper:
@@ -29,6 +28,7 @@ class Keeper:
         """The champion in the file. After a crash it may be from a later generation than the manager has reached."""
         self.started = started
         self.interrupted_by: str | None = None
+        self.error: str | None = None
         self._began = self._snapshot_at = self._flushed_at = time.monotonic()
 
     def best_champion(self) -> Champion | None:
@@ -46,7 +46,8 @@ class Keeper:
             "state": "stopped" if stop_reason else "running",
             "stop_reason": stop_reason,
             "interrupted_by": self.interrupted_by,
-            "champion": champion.pedigree.model_dump(include=CHAMPION_FIGURES) if champion else None,
+            "error": self.error,
+            "champion": champion.figures() if champion else None,
             "steps_per_second": counters.steps / counters.seconds if counters.seconds else 0.0,
             "time_left": self.manager.time_left(),
             "stop": config.stop.model_dump(exclude_defaults=True),

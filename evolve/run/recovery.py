@@ -112,8 +112,8 @@ def revive(run: Run, setup: Setup, saved: Salvage) -> Callable[[], tuple[Manager
 
 
 def _scored_otherwise(champion: Champion, manager: Manager) -> bool:
-    pedigree, config = champion.pedigree, manager.config
-    return (pedigree.options, pedigree.validation_episodes) != (config.options, config.validation_episodes)
+    terms = "game", "options", "validation_episodes"
+    return any(getattr(champion.pedigree, term) != getattr(manager.config, term) for term in terms)
 
 
 def fresh_manager(setup: Setup, start: Networks | None) -> Manager:
@@ -135,6 +135,8 @@ def _restored(setup: Setup, snapshot: Snapshot) -> Manager:
         algorithm.generation = counters.generations
         algorithm.restore(snapshot.group("algorithm"))
         champion = Champion.from_json(notes["champion"], snapshot.path) if notes["champion"] else None
+        if champion:  # the game's file may have moved
+            champion.pedigree = champion.pedigree.model_copy(update={"game": setup.config.game})
         standing = Standing(champion, Marks(**snapshot.group("marks")), **notes["standing"])
     except (KeyError, TypeError, ValueError) as error:
         raise DamagedError(

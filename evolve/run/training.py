@@ -106,7 +106,9 @@ def _wake(
     write_text(run.config_file, setup.config.toml())
     image = saved.snapshot.arrays["history"].tobytes() if saved.snapshot else None
     history, started = stack.enter_context(closing(HistoryWriter(run.history_file, image))), clock.time()
-    summary = run.recorded_summary() | {"state": "running", "stop_reason": None, "started": started}
+    summary = run.recorded_summary() | {"state": "running", "stop_reason": None, "error": None, "started": started}
+    if saved.champion:  # after a crash it may be newer than the snapshot
+        summary["champion"] = saved.champion.figures()
     history.flush(summary)
     try:
         stack.enter_context(hardware.engaged(setup))
@@ -115,8 +117,8 @@ def _wake(
     except Interrupted:
         history.flush(summary | {"state": "stopped", "stop_reason": "interrupted", "interrupted_by": interrupts.cause})
         return None
-    except EvolveError:
-        history.flush(summary | {"state": "stopped", "stop_reason": "error"})
+    except EvolveError as error:
+        history.flush(summary | {"state": "stopped", "stop_reason": "error", "error": str(error)})
         raise
     return Keeper(run, manager, history, published, started)
 
@@ -133,11 +135,13 @@ def _run(keeper: Keeper, interrupts: Interrupts, progress: Progress) -> None:
             interrupts.check()
     except Interrupted:
         reason, keeper.interrupted_by = "interrupted", interrupts.cause
-    except (OSError, sqlite3.Error):
+    except (OSError, sqlite3.Error) as error:
+        keeper.error = str(error)
         with suppress(OSError, sqlite3.Error):
             keeper.flush("error")
         raise
-    except BaseException:
+    except BaseException as error:
+        keeper.error = str(error) or repr(error)
         if manager.algorithm.generation == manager.counters.generations:  # else breeding itself failed half way
             keeper.snapshot("error")
         raise

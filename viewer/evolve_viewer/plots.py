@@ -14,7 +14,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from evolve.errors import EvolveError, log
 from evolve.run.files import Place, replacing
-from evolve.run.folder import Run, check_output
+from evolve.run.folder import Run
+from evolve.run.outputs import check_output
 from evolve.search.study import Study, find_folder
 from evolve_viewer import theme
 from evolve_viewer.curves import Curves, band, champion_metrics, group_by_settings, read_curves, species_sizes

@@ -10,7 +10,7 @@ from PIL import Image
 from evolve.engine.hosted.functions import FunctionArena
 from evolve.errors import InputError
 from evolve.run.files import Place
-from evolve.run.folder import check_output
+from evolve.run.outputs import check_output
 from evolve.run.players import arena_for, find_run, load, open_run_game
 from evolve_viewer.feed import Feed, RunFeed
 from evolve_viewer.recording import ENDINGS, RATE, write_movie

@@ -61,7 +61,7 @@ class CudaEngine(Engine):
         try:
             self.kernel.compile(tuple(map(self.kernel.typeof_pyval, (*arguments, 0, 0))))
         except Exception as error:  # a GPU has less of NumPy than numba gives a CPU
-            cause = explain(error, self.arena.game.step)
+            cause = explain(error, self.arena.game)
             raise InputError(f"{self.arena.name} compiles for the CPU, but not for this GPU:\n  {cause}") from None
 
     def starts(self, seeds: Any) -> NDArray[np.uint64]:

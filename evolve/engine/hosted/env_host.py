@@ -14,6 +14,7 @@ from gymnasium.envs.registration import EnvSpec
 from evolve.engine.hosted.spaces import actions, flattener
 from evolve.engine.hosted.worker import Host
 from evolve.engine.scripts import run_script
+from evolve.errors import InputError
 from evolve.game import Floats
 from evolve.network.brain import Brain
 from evolve.network.form import Networks
@@ -72,6 +73,7 @@ class EnvHost(Host):
         self._recipe, self._arguments, self.max_ticks = recipe, arguments, max_ticks
         self.env = self.fresh_env()
         self.flatten, self.decode = flattener(self.env.observation_space), actions(self.env.action_space, one_output)[1]
+        self._inputs = gymnasium.spaces.flatdim(self.env.observation_space)
         self._threshold = recipe.spec.reward_threshold if recipe.spec else None
         Brain.prepare()
 
@@ -88,18 +90,35 @@ class EnvHost(Host):
         seed_globals(seed)
         if brain is None:
             env.action_space.seed(seed)
-        observation, info = env.reset(seed=seed)
+        observation = self._first_observation(env.reset(seed=seed))
         for tick in range(1, self.max_ticks + 1):
             inputs = flatten(observation)
             action = env.action_space.sample() if brain is None else decode(brain.outputs, brain.respond(inputs))
-            observation, reward, ended, cut, info = env.step(action)
+            result = env.step(action)
+            try:
+                observation, reward, ended, cut, info = result
+                fitness += float(reward)
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"{self._recipe.name}.step must return (observation, reward, terminated, truncated, info), with a "
+                    f"number as the reward. With seed {seed} at tick {tick}, it returned {result!r:.300}"
+                ) from None
             self.pulse += 1
-            fitness += float(reward)
             if ended or cut or tick == self.max_ticks:
                 break
             if traced:
                 yield inputs, action, tick, fitness, False, info
         yield inputs, action, tick, fitness, True, info
+
+    def _first_observation(self, result: Any) -> Any:
+        if not isinstance(result, tuple | list) or len(result) != 2:
+            raise InputError(f"{self._recipe.name}.reset must return (observation, info), not {result!r:.300}")
+        if (shape := np.shape(self.flatten(result[0]))) != (self._inputs,):
+            raise InputError(
+                f"{self._recipe.name}.observation_space has {self._inputs} numbers, but the observation in reset's "
+                f"(observation, info) has the shape {shape}."
+            )
+        return result[0]
 
     def _succeeded(self, fitness: float, info: dict[str, Any]) -> bool:
         return bool(info.get("is_success", self._threshold is not None and fitness >= self._threshold))

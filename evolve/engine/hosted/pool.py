@@ -86,7 +86,7 @@ class Worker:
         if kind == FAILURE:
             seed, trace = content
             where = "" if seed is None else f" in the episode with seed {seed}"
-            raise EvolveError(f"The game failed{where}:\n{trace}\nOnce it is fixed, the run can be resumed.")
+            raise EvolveError(f"The game failed{where}:\n{trace}\nOnce it is fixed, a run can be resumed.")
         return content
 
     def _wait(self, patience: float) -> tuple[int, Any]:
