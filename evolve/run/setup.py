@@ -64,8 +64,9 @@ def target_layers(target: str, game: str | None = None, remember: bool = False) 
         if not isinstance(own.get("game", game), str):
             raise InputError(f'{target} must name its game, as in: game = "survive-line"')
     elif target not in (known := {*preset_names(), *installed_games()}) and not is_own_game(target):
-        known |= {name for name in (f"{target}.py", f"{target}.toml") if Path(name).is_file()}
-        hint = f"To go on with a run, use: evolve resume {target}" if Path(target).is_dir() else suggest(target, known)
+        files = [name for name in (f"{target}.py", f"{target}.toml") if Path(name).is_file()]
+        hint = f"Did you mean {files[0]!r}?" if files else suggest(target, known)
+        hint = f"To go on with a run, use: evolve resume {target}" if Path(target).is_dir() else hint
         raise InputError(f"There is no game or preset called {target!r}. {hint}")
     if game is not None:
         own["game"] = named_by_user(game, remember=remember)
@@ -97,10 +98,15 @@ def _variants(layer: Table, algorithm: object) -> list[Table]:
     return [{key: value for key, value in layer.items() if key not in ("when", "sweep")}, when.get(str(algorithm), {})]
 
 
+def is_idle(key: str, algorithm: str) -> bool:
+    """Whether `algorithm` ignores the setting with this dotted name."""
+    return key.partition(".")[0] in set(ALGORITHMS) - {algorithm} or (algorithm == "neat" and key in LAYERED_ONLY)
+
+
 def note_idle(changes: Mapping[str, Any] | None, algorithm: str, config: Table | None = None) -> None:
     """Say which of these settings the chosen algorithm does not read. A saved run's `config` has them all."""
     for key in flatten({} if config is None or "format" in config else config) | flatten(changes or {}):
-        if key.partition(".")[0] in set(ALGORITHMS) - {algorithm} or (algorithm == "neat" and key in LAYERED_ONLY):
+        if is_idle(key, algorithm):
             log.warning("%s has no effect with the %s algorithm.", key, algorithm)
 
 

@@ -15,7 +15,7 @@ from evolve.engine.arena import Crew
 from evolve.errors import InputError, log
 from evolve.run.config import parse_duration
 from evolve.run.files import write_text
-from evolve.run.setup import open_setup
+from evolve.run.setup import is_idle, open_setup
 from evolve.run.tables import Table, merge
 from evolve.search.space import as_settings, distributions
 from evolve.search.spread import spread
@@ -122,6 +122,9 @@ class Search:
         best = max(complete, key=lambda trial: statistics.mean(trial["scores"]))
         config = open_setup(merge(self.plan["base"], best["settings"]), Crew()).config
         kept = {key: value for key, value in config.table().items() if key not in ("format", "seed")}
+        kept["network"] = {
+            key: value for key, value in kept["network"].items() if not is_idle(f"network.{key}", config.algorithm)
+        }
         write_text(self.study.best_file, tomli_w.dumps(kept))
         result = {
             "best": best["settings"],
