@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +61,16 @@ class Problem:
         return setting if setting != "auto" else "tanh" if bounded else "identity"
 
 
+class Remark(NamedTuple):
+    """Something that the user should know about the search. A run says each kind once."""
+
+    kind: str
+    text: str
+    """A full sentence or two, naming the setting behind it."""
+    event: str | None = None
+    """A few words that mark the next generation in the history, if it should be marked."""
+
+
 class Algorithm(ABC):
     """`ask` changes nothing, so a generation can be abandoned at any point before `tell`.
 
@@ -73,6 +83,8 @@ class Algorithm(ABC):
 
     def __init__(self, problem: Problem, settings: Any) -> None:
         self.problem, self.settings, self.generation = problem, settings, 0
+        self.remarks: list[Remark] = []
+        """What the last `tell` found worth saying."""
 
     @classmethod
     def output_range(cls, network: NetworkSettings, settings: Any) -> tuple[float, float] | None:
@@ -94,6 +106,7 @@ class Algorithm(ABC):
     def tell(self, fitness: Fitness) -> None:
         """Breed the next generation. An invalid score arrives as minus infinity."""
         self.generation += 1
+        self.remarks = []
         self._breed(fitness)
 
     @abstractmethod

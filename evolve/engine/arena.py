@@ -53,6 +53,8 @@ class Crew:
     threads: Threads = field(default_factory=Threads)
     check: Callable[[], None] = lambda: None
     """Called often, from any worker, during long work. It raises to abandon that work."""
+    share_done: float = 0.0
+    """How much of the work in hand is done, from 0 to 1. An arena keeps it current while it plays."""
 
 
 class Query(NamedTuple):

@@ -60,12 +60,8 @@ class CompiledArena(Arena):
 
     def __init__(self, game: Game[Any, Any], options: Options, crew: Crew | None = None) -> None:
         self.game, self.options, self.crew = game, options, crew or Crew()
-        self.name, self.summary, self.version, self.fixed_start = (
-            game.name,
-            game.summary,
-            game.version,
-            game.fixed_start,
-        )
+        self.name, self.summary, self.version = game.name, game.summary, game.version
+        self.fixed_start = game.fixed_start(options) if callable(game.fixed_start) else game.fixed_start
         self.seats = len(game.seats)
         self.inputs, self.outputs = self._ports(game.inputs), self._ports(game.outputs)
         self.baselines, self.has_test = tuple(game.baselines), game.test is not None

@@ -107,8 +107,8 @@ class Game(Generic[S, O]):
     """Makes `play` set the person against the champion, which then learns from them."""
     seats: Sequence[str] = ("player",)
     """Who can be asked. Each seat has its own recurrent memory."""
-    fixed_start: bool = False
-    """True if the seed changes nothing, so that one episode tells all."""
+    fixed_start: bool | Callable[[O], bool] = False
+    """True if the seed changes nothing, so that one episode tells all. It may depend on the options."""
     test: Callable[[Trial, O], Verdict] | None = None
     """Decides `solved`, in place of success on every validation seed."""
 

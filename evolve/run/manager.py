@@ -9,6 +9,7 @@ import numpy as np
 
 from evolve.algorithms.base import Algorithm
 from evolve.engine.arena import Scores, Seeds
+from evolve.errors import log
 from evolve.network.form import Networks
 from evolve.network.storage import to_bytes
 from evolve.run.config import parse_duration
@@ -49,6 +50,7 @@ class Manager:
         self.judge = Judge(self.arena, self.config)
         self._options = json.dumps(self.config.options)
         self._budget = parse_duration(self.config.stop.time) if self.config.stop.time else None
+        self._remarked: set[str] = set()
         self.start_clock()
 
     def start_clock(self) -> None:
@@ -101,6 +103,11 @@ class Manager:
             )
         )
         counters.event = None
+        for remark in algorithm.remarks:
+            counters.event = remark.event or counters.event
+            if remark.kind not in self._remarked:
+                self._remarked.add(remark.kind)
+                log.warning("%s", remark.text)
 
     def _origin(self, genome: int | None) -> dict[str, Any]:
         species = 1 if genome is None else int(self.algorithm.membership()[genome])

@@ -147,7 +147,7 @@ GAME: Game[Any, Any] = Game(
     step=step,
     finish=finish,
     baselines={"idle": idle},
-    fixed_start=True,
+    fixed_start=lambda options: options.start == "fixed",
     look=Look(
         size=carts.SIZE,
         scene=lambda canvas, state, options: carts.draw_track(canvas, state.x, state.force / MAX_FORCE),
