@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from evolve.run.checking import check
     from evolve.run.evaluation import evaluate
     from evolve.run.exporting import export
-    from evolve.run.folder import Run
     from evolve.run.players import load
+    from evolve.run.run import Run
     from evolve.run.training import resume, train
     from evolve.search.studies import repeat, sweep
 
@@ -36,7 +36,7 @@ __all__ = [
 _HOMES = {
     "Champion": "run.champion",
     "Evaluator": "run.bridge",
-    "Run": "run.folder",
+    "Run": "run.run",
     "check": "run.checking",
     "export": "run.exporting",
     "import_champion": "run.bridge",

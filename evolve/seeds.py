@@ -27,9 +27,10 @@ def training_seeds(seed: int, generation: int, count: int) -> NDArray[np.int64]:
     return _seeds(TRAINING, count, seed, generation)
 
 
-def validation_seeds(count: int) -> NDArray[np.int64]:
-    """The courses that choose champions. They are the same in every run."""
-    return _seeds(VALIDATION, count)
+def validation_seeds(seed: int, used: int, count: int) -> NDArray[np.int64]:
+    """The next `count` seeds of a run that has `used` some already, to choose or to measure champions."""
+    places = derive(VALIDATION, seed) % SET_SIZE + np.arange(used, used + count, dtype=np.int64)
+    return VALIDATION * SET_SIZE + places % SET_SIZE
 
 
 def evaluation_seeds(seed: int, count: int) -> NDArray[np.int64]:

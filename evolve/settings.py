@@ -19,7 +19,9 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 class Settings(BaseModel):
     """An immutable table that refuses unknown keys, NaN and infinity. A field's docstring documents it."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, ser_json_inf_nan="constants", frozen=True, defer_build=True
+    )
 
     @field_validator("*", mode="before")
     @classmethod

@@ -19,8 +19,10 @@ def amount(value: float) -> str:
     return f"{value:.3g}"
 
 
-def share(fraction: float) -> str:
+def share(fraction: float | None) -> str:
     """A percentage, which is 0% or 100% only if it is exactly that."""
+    if fraction is None:
+        return "-"
     return f"{fraction:.0%}" if fraction in (0, 1) else f"{min(max(fraction, 0.001), 0.999):.1%}"
 
 

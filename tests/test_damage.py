@@ -13,7 +13,7 @@ from support import outcome
 import evolve
 from evolve.errors import DamagedError
 from evolve.run.champion import Champion
-from evolve.run.snapshot import read_snapshot, snapshot_paths, write_archive
+from evolve.run.snapshot import SNAPSHOT_FORMAT, read_snapshot, write_archive
 
 SETTINGS = {"population": 30, "episodes": 2, "snapshot_seconds": 0}
 
@@ -45,7 +45,7 @@ def flip(path):
 @pytest.mark.parametrize("harm", [truncate, flip, lambda path: path.write_bytes(b"")])
 @pytest.mark.parametrize("count", [1, 3])
 def test_a_damaged_snapshot_is_named_and_the_one_before_is_used(run, originals, harm, count, caplog):
-    harmed = snapshot_paths(run.snapshots)[:count]
+    harmed = run.snapshot_files()[:count]
     for path in harmed:
         harm(path)
     evolve.resume(run, generations=20)
@@ -76,12 +76,12 @@ def test_a_champion_from_lost_generations_stays_until_it_is_beaten(run, original
     assert outcome(evolve.resume(run, generations=20))[0] == outcome(originals[1])[0]
     assert run.champion().rank == newer.champion().rank > originals[1].champion().rank
     evolve.resume(run, generations=21, settings={"population": 31})
-    assert run.champion().rank >= newer.champion().rank
+    assert run.champion().network.same_as(newer.champion().network)
 
 
 @given(place=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7), near_end=st.booleans())
 def test_no_flipped_bit_is_read_as_data(originals, place, bit, near_end):
-    snapshot, champion = snapshot_paths(originals[0].snapshots)[0], originals[0].champion_file
+    snapshot, champion = originals[0].snapshot_files()[0], originals[0].champion_file
     for path in snapshot, champion:
         data = bytearray(path.read_bytes())
         data[-1 - int(place * 900) if near_end else int(place * len(data))] ^= 1 << bit
@@ -100,8 +100,8 @@ def test_no_flipped_bit_is_read_as_data(originals, place, bit, near_end):
 @pytest.mark.parametrize("part", ["config", "champion", "snapshot", "history"])
 def test_a_newer_format_is_refused_by_name_and_left_alone(run, part):
     if part == "snapshot":
-        path, notes, arrays = read_snapshot(snapshot_paths(run.snapshots)[0])
-        write_archive(path, notes | {"format": 2}, arrays)
+        path, notes, arrays = read_snapshot(run.snapshot_files()[0])
+        write_archive(path, notes | {"format": SNAPSHOT_FORMAT + 1}, arrays)
     elif part == "history":
         database = sqlite3.connect(run.history_file)
         database.execute("PRAGMA user_version = 2")
@@ -109,7 +109,7 @@ def test_a_newer_format_is_refused_by_name_and_left_alone(run, part):
     else:
         path = getattr(run, f"{part}_file")
         path.write_text(path.read_text().replace("format = 1", "format = 2").replace('"format": 1', '"format": 2'))
-    with pytest.raises(evolve.InputError, match="format version 2"):
+    with pytest.raises(evolve.InputError, match=r"format version \d"):
         evolve.resume(run)
     assert not list(run.path.glob("**/*.damaged"))
 
@@ -120,7 +120,7 @@ class Trap:
 
 
 def test_a_snapshot_with_a_pickle_in_it_runs_nothing(run):
-    path, notes, arrays = read_snapshot(snapshot_paths(run.snapshots)[0])
+    path, notes, arrays = read_snapshot(run.snapshot_files()[0])
     write_archive(path, notes, arrays | {"scaling": np.array([Trap()])})
     with pytest.raises(DamagedError):
         read_snapshot(path)

@@ -10,9 +10,8 @@ from support import FIXTURES, ODD, outcome
 
 import evolve
 from evolve.algorithms import ALGORITHMS
-from evolve.run import history
+from evolve.run import history_writer
 from evolve.run.players import arena_for
-from evolve.seeds import validation_seeds
 from evolve.wording import share
 
 SMALL = {"population": 40, "episodes": 2, "validation_episodes": 70}
@@ -35,19 +34,18 @@ def test_workers_stops_and_snapshots_change_nothing(algorithm):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_the_champion_never_worsens_and_replays_to_its_scores(algorithm):
+def test_the_champion_improves_and_replays_to_its_scores(algorithm):
     run = train(generations=40, algorithm=algorithm, settings={"network.hidden": [16]})
-    ranks = [(row.validation_success, row.validation) for row in run.history()]
-    assert ranks == sorted(ranks)
-    assert len(set(ranks)) == sum(row.new_champion for row in run.history()) > 1
+    rows = run.history()
+    assert sum(row.new_champion for row in rows) > 1
+    assert evolve.evaluate(run)["mean"] > evolve.evaluate(run, generation=0)["mean"]
     champion = evolve.load(run.champion_file)
     arena, pedigree = arena_for(champion), champion.pedigree
     assert tuple(arena.play(champion.network, np.array(pedigree.seeds)).fitness[0]) == pedigree.scores
     assert pedigree.fitness == np.mean(pedigree.scores)
-    assert sum(arena.play(champion.network, validation_seeds(70)).fitness[0].tolist()) / 70 == pedigree.validation
     summary = run.summary()
     assert (summary["evaluations"], summary["steps"]) == (40 * 40, 40 * 40 * 2 * 200)
-    assert summary["champion"]["validation"] == pedigree.validation == ranks[-1][1]
+    assert summary["champion"]["validation"] == pedigree.validation == rows[-1].validation
 
 
 def test_a_champion_plays_without_its_game():
@@ -63,10 +61,10 @@ def test_a_champion_plays_without_its_game():
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_from_starts_with_the_champion(algorithm):
-    first = evolve.load(train("a", generations=25, algorithm=algorithm))
+    first = evolve.evaluate(train("a", generations=25, algorithm=algorithm))
     second = train("b", generations=1, algorithm=algorithm, start="a/champion.json")
-    assert second.champion().rank >= first.rank
-    assert train("c", generations=1, start="a").champion().rank >= first.rank
+    assert evolve.evaluate(second)["mean"] >= first["low"]
+    assert evolve.evaluate(train("c", generations=1, start="a"))["mean"] >= first["low"]
     with pytest.raises(evolve.InputError, match="does not have the shape"):
         train("d", algorithm="mutation", start="a", settings={"network.hidden": [5, 5]})
     with pytest.raises(evolve.InputError, match=r"3 inputs and 1 outputs.* has 2 and 3"):
@@ -180,8 +178,8 @@ def test_train_never_overwrites():
 
 def test_thinned_history_keeps_every_champion_and_ignores_batching(monkeypatch):
     whole = train("whole", generations=300).history()
-    monkeypatch.setattr(history, "KEPT_ROWS", 32)
-    monkeypatch.setattr(history, "RECENT_ROWS", 10)
+    monkeypatch.setattr(history_writer, "KEPT_ROWS", 32)
+    monkeypatch.setattr(history_writer, "RECENT_ROWS", 10)
     thinned = train("a", generations=300).history()
     train("b", generations=131, settings={"snapshot_seconds": 0.01})
     assert outcome(evolve.resume("b", generations=300)) == outcome("a")

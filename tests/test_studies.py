@@ -13,8 +13,8 @@ from support import cli, cli_json, generations, outcome, start, wait_for
 
 import evolve
 from evolve.cli.arguments import parse_grid
+from evolve.run.study import Study, find_folder
 from evolve.search.spread import spread
-from evolve.search.study import Study, find_folder
 
 CONFIG = """
 game = "pendulum"

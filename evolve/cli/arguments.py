@@ -1,7 +1,6 @@
 """The arguments that several commands share."""
 
 import re
-import tomllib
 from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Any
@@ -9,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from evolve.errors import InputError
+from evolve.run.presets import parse_toml
 
 
 class DeviceName(StrEnum):
@@ -20,6 +20,9 @@ RunFolder = Annotated[str | None, Argument(metavar="[RUN]", help="A run's folder
 Player = Annotated[
     str | None,
     Argument(metavar="[RUN|CHAMPION|GAME]", help="A run, a champion file, or a game for its pretrained champion."),
+]
+Generation = Annotated[
+    int | None, Option(min=0, metavar="N", help="Take the run's past champion, or its kept best, of this generation.")
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
@@ -34,13 +37,34 @@ Watch = Annotated[bool, Option("--watch", help="Open the viewer, in a process of
 Detach = Annotated[bool, Option("--detach", help="Train in the background, and log to the run's folder.")]
 
 
+NUMBER = re.compile(r"[+-]?(?:(?:\d+\.\d*|\.\d+|\d+)(?:[eE][+-]?\d+)?|inf)")
+WHOLE_NUMBER = re.compile(r"[+-]?(?:0|[1-9](?:_?\d){0,99})")
+TRUTHS = {"true": True, "false": False}
+
+
 def parse_value(text: str) -> Any:
-    """A TOML value, a list without its brackets, or else plain text."""
-    for form in text, text.lower(), f"[{text}]", "0" + text:
-        with suppress(tomllib.TOMLDecodeError):
-            return tomllib.loads(f"value = {form}")["value"]
-    words = [word.strip() for word in text.strip("[]").split(",")]
-    return words if text.startswith("[") else text
+    """A number, true or false, a TOML string, list or table, or a list of numbers without its brackets.
+
+    Anything else is text, and stays exactly as it was typed.
+    """
+    if text.lower() in TRUTHS:
+        return TRUTHS[text.lower()]
+    if WHOLE_NUMBER.fullmatch(text):
+        return int(text)
+    if NUMBER.fullmatch(text) and not text.isdecimal():  # digits with a leading zero are a code
+        return float(text)
+    if text.startswith(("[", "{", '"', "'")):
+        for form in text, f"[{text}]":
+            with suppress(ValueError):
+                (value,) = parse_toml(f"value = {form}").values()
+                return value
+    if text.startswith("[") and text.endswith("]"):
+        return [word.strip() for word in text.strip("[]").split(",")]
+    parts = [part.strip() for part in text.removesuffix(",").split(",")]
+    if "," in text and all(NUMBER.fullmatch(part) or part.lower() in TRUTHS for part in parts):
+        items = [parse_value(part) for part in parts]
+        return text if any(isinstance(item, str) for item in items) else items
+    return text
 
 
 def parse_sets(pairs: list[str] | None) -> dict[str, Any]:

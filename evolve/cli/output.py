@@ -1,16 +1,24 @@
 """What commands print. Results go to stdout, and everything else to stderr."""
 
+import errno
 import io
 import json
 import logging
 import math
 import os
+import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from evolve.errors import EvolveError
+
+CONTROL_CODES = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+NOBODY_READS = (errno.EPIPE, errno.EIO, errno.EINVAL)
+"""A closed pipe, a closed terminal, and a closed pipe on Windows."""
 
 
 class _Forgiving(io.FileIO):
@@ -40,9 +48,14 @@ def set_up_streams() -> None:
     notes.setLevel(logging.INFO)
 
 
+def _printable(text: str) -> str:
+    """Text from a file may hold control codes, which a terminal would obey."""
+    return CONTROL_CODES.sub("\ufffd", text)
+
+
 def say(text: str) -> None:
     """Tell the user something that is not the result."""
-    print(text, file=sys.stderr, flush=True)
+    print(_printable(text), file=sys.stderr, flush=True)
 
 
 def _plain(value: Any) -> Any:
@@ -54,12 +67,14 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def report(result: dict[str, Any], text: str, as_json: bool) -> None:
-    """Print a command's result, as one JSON object or in words."""
+def report(result: Mapping[str, Any], text: str, as_json: bool) -> None:
+    """Print a command's result, as one JSON object or in words. Raises EvolveError if it cannot be written."""
     try:
-        print(json.dumps(_plain(result)) if as_json else text, flush=True)
-    except OSError:  # nobody is reading any more
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        print(json.dumps(_plain(result)) if as_json else _printable(text), flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # else Python would try again as it exits
+        if error.errno not in NOBODY_READS:
+            raise EvolveError(f"Cannot print the result: {error.strerror}.") from None
 
 
 def table(rows: Sequence[Sequence[object]], indent: str = "") -> str:

@@ -3,13 +3,25 @@
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from typing import IO, Any
 
 from evolve.cli.output import say
 from evolve.errors import EvolveError, InputError
-from evolve.run.folder import Folder, Run
+from evolve.run.files import writing
+from evolve.run.folder import Folder
+from evolve.run.run import Run
 
-DETACHED_PROCESS, NEW_PROCESS_GROUP = 0x8, 0x200  # Windows
+# On Windows, a process with no console at all would have one opened for it by a virtual environment's launcher, and
+# closing that would end the training. So it gets a console of its own that has no window.
+CREATE_NO_WINDOW = 0x0800_0000
+CREATE_NEW_PROCESS_GROUP = 0x200
+
+POLL_SECONDS = 0.05
+PROVEN_SECONDS = 5.0
+"""A trainer that has played this long without failing has started, even if its first generation is not over."""
+LONGEST_WAIT_SECONDS = 60.0
+"""After this long, a trainer that still compiles or waits for a cluster is left to it."""
 
 
 def launch(arguments: list[str], log: IO[Any] | int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
@@ -20,7 +32,7 @@ def launch(arguments: list[str], log: IO[Any] | int = subprocess.DEVNULL) -> sub
         stdout=log,
         stderr=log,
         start_new_session=True,
-        creationflags=DETACHED_PROCESS | NEW_PROCESS_GROUP if sys.platform == "win32" else 0,
+        creationflags=CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0,
     )
 
 
@@ -34,15 +46,37 @@ def open_viewer(run: Run) -> None:
         say("There is no display, so training goes on without a window. `evolve watch --record FILE` needs none.")
 
 
-def detach(run: Folder, flags: list[str]) -> None:
-    """Resume `run` in the background, and return once it has taken its settings or refused them."""
-    run.refuse_if_running()
-    before = run.recorded_summary().get("started")
-    with run.log_file.open("ab") as log:
-        offset, trainer = log.tell(), launch(["resume", str(run.path), *flags], log)
-    while trainer.poll() is None and run.recorded_summary().get("started") == before:
-        time.sleep(0.05)
+def detach(folder: Folder, flags: list[str]) -> None:
+    """Resume a run or a study in the background. Return once it is seen to train, or raise why it could not."""
+    folder.check_writable()
+    folder.refuse_if_running()
+    before = folder.summary()
+    with writing(folder.path), folder.log_file.open("ab") as log:
+        log.write(time.strftime("Started at %Y-%m-%d %H:%M:%S.\n").encode())
+        log.flush()
+        offset = log.tell()
+        trainer = launch(["resume", str(folder.path), *flags], log)
+    while trainer.poll() is None and not _is_training(before, folder.summary()):
+        time.sleep(POLL_SECONDS)
     if trainer.returncode:
-        message = run.log_file.read_bytes()[offset:].decode(errors="replace").strip().removeprefix("Error: ")
-        raise (InputError if trainer.returncode == 2 else EvolveError)(message)
-    say(f"Training in the background. Its log is {run.log_file}.")
+        printed = folder.log_file.read_bytes()[offset:].decode(errors="replace")
+        _, has_message, message = f"\n{printed}".rpartition("\nError: ")
+        if not has_message:
+            message = (
+                f"The trainer ended with status {trainer.returncode}, and no message. Is the disk full?\n{printed}"
+            )
+        raise (InputError if trainer.returncode == 2 else EvolveError)(message.strip())
+    say(f"Training in the background. Its log is {folder.log_file}.")
+
+
+def _is_training(before: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
+    """Whether a new trainer has played something, by the summaries from before it was started and from now."""
+    if "runs" in now:
+        return any(map(_is_training, before["runs"], now["runs"]))
+    if now["started"] == before["started"] or now.get("error"):
+        return False
+    if time.time() > now["started"] + LONGEST_WAIT_SECONDS:
+        return True
+    if "trials" in now:
+        return bool(now["seconds"] > before["seconds"])
+    return bool(now["trainer_generations"] or now["generation_seconds"] > PROVEN_SECONDS)

@@ -2,22 +2,27 @@
 
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar
 
 from evolve.cli.output import say
+from evolve.run.summary import Summary
 from evolve.wording import amount, duration, figure, share
 
-Summary = dict[str, Any]
+Update = TypeVar("Update")
 
 FIRST_LINE_SECONDS, LONGEST_GAP_SECONDS = 1.0, 30.0
 
 
 def figures(summary: Summary) -> dict[str, str]:
     champion = summary["champion"]
+    generation = f"{summary['generations']:,}"
+    if summary["generation_seconds"]:
+        generation += f" (+{summary['generation_share']:.0%})"
     return {
-        "generation": f"{summary['generations']:,}",
+        "generation": generation,
         "best": figure(summary["best"]),
         "mean": figure(summary["mean"]),
         "champion": f"{figure(champion['validation'])} ({share(champion['success_rate'])})" if champion else "-",
@@ -35,13 +40,27 @@ def line(summary: Summary) -> str:
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Summary], None]]:
     """Yield a function that takes the latest summary: a table on a terminal, and otherwise a line now and then."""
-    latest: Summary = {}
-    with _table(latest) if sys.stderr.isatty() else _lines(latest):
-        yield latest.update
+    latest = deque[Summary](maxlen=1)
+    if sys.stderr.isatty():
+        with _table(latest):
+            yield latest.append
+        return
+    with _lines(latest, line):
+        yield latest.append
+    if latest:
+        say(line(latest[0]))
 
 
 @contextmanager
-def _table(latest: Summary) -> Iterator[None]:
+def showing_share(work: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share of `work` that is done, and say so now and then."""
+    latest = deque[float](maxlen=1)
+    with _lines(latest, lambda done: f"{work}: {done:.0%}"):
+        yield latest.append
+
+
+@contextmanager
+def _table(latest: deque[Summary]) -> Iterator[None]:
     from rich.console import Console
     from rich.live import Live
     from rich.table import Table
@@ -49,7 +68,7 @@ def _table(latest: Summary) -> Iterator[None]:
     def render() -> Table | str:
         if not latest:
             return ""
-        cells = figures(latest)
+        cells = figures(latest[0])
         table = Table(*cells, box=None, header_style="dim", pad_edge=False)
         table.add_row(*cells.values(), style="bold")
         return table
@@ -59,14 +78,15 @@ def _table(latest: Summary) -> Iterator[None]:
 
 
 @contextmanager
-def _lines(latest: Summary) -> Iterator[None]:
+def _lines(latest: deque[Update], describe: Callable[[Update], str]) -> Iterator[None]:
+    """Describe the latest update at growing intervals, while the block runs."""
     ended = threading.Event()
 
     def print_lines() -> None:
         gap = FIRST_LINE_SECONDS
         while not ended.wait(gap):
             if latest:
-                say(line(latest))
+                say(describe(latest[0]))
                 gap = min(2 * gap, LONGEST_GAP_SECONDS)
 
     threading.Thread(target=print_lines, daemon=True).start()
@@ -74,5 +94,3 @@ def _lines(latest: Summary) -> Iterator[None]:
         yield
     finally:
         ended.set()
-    if latest:
-        say(line(latest))

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from evolve.cli.arguments import GameCode, Json, NeatConfig, Player, Sets, Workers, parse_sets
+from evolve.cli.arguments import GameCode, Generation, Json, NeatConfig, Player, Sets, Workers, parse_sets
 from evolve.cli.output import report, table
+from evolve.cli.progress import showing_share
 from evolve.wording import figure, share
 
 
@@ -20,6 +21,7 @@ class Format(StrEnum):
 
 def evaluate(
     source: Player = None,
+    generation: Generation = None,
     player: Annotated[str | None, Option(metavar="BASELINE", help="Score this scripted player instead.")] = None,
     episodes: Annotated[int, Option(metavar="N", help="How many courses to play.")] = 200,
     seed: Annotated[int, Option(metavar="N", help="Picks another set of courses.")] = 0,
@@ -32,22 +34,32 @@ def evaluate(
     from evolve.play.scores import personal_record
     from evolve.run import evaluation
 
-    settings = parse_sets(sets)
-    result = evaluation.evaluate(
-        source, player=player, episodes=episodes, seed=seed, settings=settings, game=game, workers=workers
-    )
-    result["person"] = personal_record(result["game"], result["options"])
+    with showing_share("Playing") as progress:
+        figures = evaluation.evaluate(
+            source,
+            generation=generation,
+            player=player,
+            episodes=episodes,
+            seed=seed,
+            settings=parse_sets(sets),
+            game=game,
+            workers=workers,
+            progress=progress,
+        )
+    result = {**figures, "person": personal_record(figures["game"], figures["options"])}
     report(result, _describe_scores(result), as_json)
 
 
 def _describe_scores(result: dict[str, Any]) -> str:
-    rows = [
-        ("mean", f"{figure(result['mean'])} (95% interval {figure(result['low'])} to {figure(result['high'])})"),
-        ("stdev", figure(result["stdev"])),
-        ("success", share(result["success_rate"])),
-    ]
+    rows = [("mean", figure(result["mean"]))]
+    if result["stdev"]:
+        interval = f"95% interval {figure(result['low'])} to {figure(result['high'])}"
+        rows = [("mean", f"{figure(result['mean'])} ({interval})"), ("stdev", figure(result["stdev"]))]
+    elif result["episodes"] - result["invalid"] > 1:
+        rows.append(("stdev", "0: every episode gave the same score"))
+    rows.append(("success", share(result["success_rate"])))
     for name, value in result["metrics"].items():
-        spread = " / ".join(map(figure, result["quartiles"].get(name, [])))
+        spread = " / ".join(map(figure, result["quartiles"].get(name, []))) if result["episodes"] > 1 else ""
         rows.append((name, figure(value) + (f" (least / quartiles / most: {spread})" if spread else "")))
     if result["invalid"]:
         rows.append(("invalid", f"{result['invalid']:,} episodes had no finite score, and are left out"))
@@ -55,7 +67,11 @@ def _describe_scores(result: dict[str, Any]) -> str:
         rows.append(
             ("you", f"mean {figure(person['mean'])}, best {figure(person['best'])}, in {person['games']} games")
         )
-    heading = f"{result['game']}, played by {result['player']}, on {result['episodes']:,} unseen episodes:"
+    player = result["player"] if result["generation"] is None else f"the network of generation {result['generation']:,}"
+    played = f"{result['episodes']:,} unseen episodes"
+    if result["fixed_start"]:
+        played = "its one fixed start, which is also the episode that training plays"
+    heading = f"{result['game']}, played by {player}, on {played}:"
     return f"{heading}\n{table(rows, '  ')}"
 
 
@@ -63,12 +79,13 @@ def export(
     kind: Annotated[Format, Option("--format", help="csv is the run's history. The others are its champion.")],
     output: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
     source: Player = None,
+    generation: Generation = None,
     as_json: Json = False,
 ) -> None:
     """Write a champion, or a run's history, to a file."""
     from evolve.run import exporting
 
-    exporting.export(source, kind.value, output)
+    exporting.export(source, kind.value, output, generation=generation)
     report({"output": str(output), "format": kind.value}, f"Wrote {output}.", as_json)
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from evolve.cli.output import as_argument, table
-from evolve.search.study import Study
+from evolve.run.outputs import default_output
+from evolve.run.study import Study
 from evolve.wording import duration, figure, label
 
 SHOWN_RUNS, SIGNIFICANCE = 30, 0.05
@@ -17,14 +18,12 @@ STATES = {
 }
 
 
-def plot_file(study: Study) -> Path:
-    return study.path / "plot.png"
-
-
 def draw(study: Study) -> None:
+    """Write a finished study's `plot.png`."""
     from evolve_viewer import plots
 
-    plots.plot([study], plot_file(study), "generations" if study.plan()["kind"] == "repeat" else "time")
+    output = default_output(study.path / "plot.png", plots.is_our_plot)
+    plots.plot([study], output, "generations" if study.plan()["kind"] == "repeat" else "time")
 
 
 def _interval(figures: dict[str, Any]) -> tuple[str, str]:
@@ -84,4 +83,6 @@ def describe_study(summary: dict[str, Any]) -> str:
     if finished and summary["kind"] == "search":
         steps.append((f"evolve train {as_argument(summary['config'])}", "train with the best settings"))
     state = STATES[summary["stop_reason"] or summary["state"]]
+    if summary["error"]:
+        parts += ["", summary["error"]]
     return "\n".join([f"The {summary['kind']} in {name} {state}.", *parts, "", "Next:", table(steps, "  ")])

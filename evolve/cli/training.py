@@ -29,9 +29,9 @@ from evolve.cli.processes import detach as run_detached
 from evolve.cli.processes import open_viewer
 from evolve.cli.progress import showing_progress
 from evolve.cli.summaries import describe
-from evolve.run.folder import Run
 from evolve.run.interrupts import request_stop
-from evolve.search.study import Study, find_folder
+from evolve.run.run import Run
+from evolve.run.study import Study, find_folder
 
 Target = Annotated[str, Argument(metavar="TARGET", help="A game or preset, a .toml config, FILE.py[:Name] or gym:ID.")]
 NewFolder = Annotated[
@@ -174,7 +174,7 @@ def train_here(folder: Run | Study, as_json: bool, **arguments: Any) -> None:
             else:
                 from evolve.search.studies import resume_study
 
-                if resume_study(folder, progress=progress, **arguments).plan()["stop_reason"] == "finished":
+                if resume_study(folder, progress=progress, **arguments).plan().get("stop_reason") == "finished":
                     studies.draw(folder)
     except SystemExit as signalled:
         show(folder, as_json)
@@ -183,8 +183,12 @@ def train_here(folder: Run | Study, as_json: bool, **arguments: Any) -> None:
 
 
 def show(folder: Run | Study, as_json: bool, species: bool = False) -> None:
-    summary = folder.summary()
-    report(summary, describe(summary, species) if isinstance(folder, Run) else studies.describe_study(summary), as_json)
+    if isinstance(folder, Run):
+        summary = folder.summary()
+        report(summary, describe(summary, species), as_json)
+    else:
+        study_summary = folder.summary()
+        report(study_summary, studies.describe_study(study_summary), as_json)
 
 
 def status(run: RunFolder = None, as_json: Json = False) -> None:

@@ -10,7 +10,8 @@ from evolve.cli import training
 from evolve.cli.arguments import GameCode, Json, Player, Sets, Workers, parse_sets
 from evolve.cli.output import as_argument, report, say
 from evolve.cli.processes import launch
-from evolve.run.folder import Run
+from evolve.run.outputs import default_output
+from evolve.run.run import Run
 
 DEMO = "survive-line-hard"
 
@@ -89,7 +90,8 @@ def demo(seed: training.Seed = None, workers: Workers = None, as_json: Json = Fa
         from evolve_viewer import plots, watching
 
         say("There is no display, so the story of this run goes into a GIF.")
-        movie, picture = (Path(f"{run.path}{ending}") for ending in (".gif", ".png"))
+        movie = default_output(Path(f"{run.path}.gif"))
+        picture = default_output(Path(f"{run.path}.png"))
         watching.record(run.path, watching.Choices(story=True), movie, None)
         plots.plot([run.path], picture, Axis.GENERATIONS.value)
         say(f"Wrote {as_argument(movie)} and {as_argument(picture)}.")

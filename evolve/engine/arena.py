@@ -1,7 +1,9 @@
 """An arena is a game with its options chosen, ready to score networks. Each kind of engine provides one."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any, NamedTuple, Self
@@ -56,6 +58,21 @@ class Crew:
     share_done: float = 0.0
     """How much of the work in hand is done, from 0 to 1. An arena keeps it current while it plays."""
 
+    @contextmanager
+    def also_checking(self, extra: Callable[[], None]) -> Iterator[None]:
+        """While the block runs, `check` calls `extra` too."""
+        outer = self.check
+
+        def check() -> None:
+            outer()
+            extra()
+
+        self.check = check
+        try:
+            yield
+        finally:
+            self.check = outer
+
 
 class Query(NamedTuple):
     """One question to a player, and its answer."""
@@ -102,6 +119,8 @@ class Arena(ABC):
     """Whether several players can be drawn in one scene."""
     divisible = True
     """Whether a population can be scored in parts."""
+    call_steps = 0
+    """What starting a validation costs, in steps, so that the tiny generations of a fast game are not swamped."""
     seats = version = 1
     crew: Crew
     engine: Engine | None = None
@@ -109,7 +128,7 @@ class Arena(ABC):
     @property
     def option_values(self) -> dict[str, Any]:
         """The options as plain data."""
-        return self.options.model_dump(mode="json", exclude_none=True)
+        return dict(json.loads(self.options.model_dump_json(exclude_none=True)))
 
     @property
     @abstractmethod

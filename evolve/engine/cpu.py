@@ -57,6 +57,7 @@ class CompiledArena(Arena):
     """A compiled game on this machine's cores."""
 
     has_ghosts = True
+    call_steps = 10_000
 
     def __init__(self, game: Game[Any, Any], options: Options, crew: Crew | None = None) -> None:
         self.game, self.options, self.crew = game, options, crew or Crew()

@@ -2,6 +2,9 @@
 
 import base64
 import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated
 
@@ -28,10 +31,23 @@ def pixels(picture: str, fit: tuple[int, int] | None = None) -> NDArray[np.uint8
     return np.asarray(ImageOps.contain(upright, fit, Image.Resampling.BOX) if fit else upright)
 
 
+_locate: ContextVar[Callable[[str], Path]] = ContextVar("locate", default=Path)
+
+
+@contextmanager
+def locating_pictures(locate: Callable[[str], Path]) -> Iterator[None]:
+    """While the block runs, a picture option asks `locate` for the file that it names."""
+    token = _locate.set(locate)
+    try:
+        yield
+    finally:
+        _locate.reset(token)
+
+
 def _embed(source: str) -> str:
     if source and not source.startswith(EMBEDDED):
         try:
-            with Path(source).expanduser().open("rb") as file:
+            with _locate.get()(source).expanduser().open("rb") as file:
                 data = file.read(MAX_BYTES + 1)
         except OSError as error:
             raise ValueError(f"cannot read it: {error.strerror}") from None

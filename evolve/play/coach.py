@@ -49,5 +49,7 @@ class Coach(Host):
             best = networks.single(figures.fittest)
             algorithm.tell(figures.fitness)
         self._state, best = (algorithm.generation, algorithm.state()), algorithm.favourite() or best
-        lead = np.subtract(*arena.play(join([best, holder]), validation_seeds(config.validation_episodes)).fitness)
+        lead = np.subtract(
+            *arena.play(join([best, holder]), validation_seeds(config.seed, 0, config.validation_episodes)).fitness
+        )
         return best if lead.mean() > DOUBT * lead.std() / np.sqrt(len(lead)) else None

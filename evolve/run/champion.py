@@ -1,22 +1,31 @@
 """A champion: one network, the game that it plays, and how it scored."""
 
 import json
-import zlib
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, cast
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from evolve.errors import DamagedError, InputError
 from evolve.network.brain import Brain
 from evolve.network.form import Networks
-from evolve.network.storage import from_json, to_json
-from evolve.run.files import FORMAT, MAX_CHAMPION_BYTES, read_text, refuse_newer, write_text
+from evolve.network.storage import from_bytes, from_json, to_json
+from evolve.run.files import (
+    FORMAT,
+    MAX_CHAMPION_BYTES,
+    parse_object,
+    read_text,
+    refuse_newer,
+    verify_checksum,
+    with_checksum,
+    write_text,
+)
+from evolve.run.history import Best
+from evolve.run.summary import ChampionFigures
 from evolve.settings import Settings
-
-FIGURES = {"generation", "genome", "species", "fitness", "validation", "success_rate", "solved", "metrics"}
 
 
 class Pedigree(Settings):
@@ -28,19 +37,20 @@ class Pedigree(Settings):
     options: dict[str, Any] = {}
     names: tuple[str, ...] = ()
     """Of its inputs, and then its outputs."""
-    generation: int = 0
+    generation: int = Field(0, ge=0, lt=2**63)
     genome: int | None = None
     """Its index in that generation, or None for the centre of an `es` or `cma` search."""
     species: int = 1
     fitness: float | None = None
     """Its mean score on `seeds`, that generation's training courses."""
-    seeds: tuple[int, ...] = ()
+    seeds: tuple[Annotated[int, Field(ge=0, lt=2**63)], ...] = ()
     scores: tuple[float | None, ...] = ()
     """Its score on each of them."""
     validation: float | None = None
-    """Its mean score on the validation seeds."""
+    """Its mean score on fresh seeds, which played no part in choosing it."""
     success_rate: float | None = None
     validation_episodes: int = 0
+    """How many such seeds it has played."""
     solved: bool = False
     metrics: dict[str, float] = {}
     """Figures from the game's own test."""
@@ -81,14 +91,14 @@ class Champion:
         mean = -float("inf") if pedigree.validation is None else pedigree.validation
         return pedigree.solved, pedigree.success_rate or 0.0, mean
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> ChampionFigures:
         """What a run's summary says of its champion."""
-        return self.pedigree.model_dump(include=FIGURES)
+        return cast(ChampionFigures, self.pedigree.model_dump(include=set(ChampionFigures.__annotations__)))
 
     def to_json(self) -> str:
-        body = {"format": FORMAT, **self.pedigree.model_dump(mode="json"), "network": to_json(self.network)}
-        entries = (body | {"checksum": _checksum(body)}).items()
-        return "{\n" + ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in entries) + "\n}\n"
+        body = with_checksum({"format": FORMAT, **self.pedigree.model_dump(), "network": to_json(self.network)})
+        entries = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in body.items()]
+        return "{\n" + ",\n".join(entries) + "\n}\n"
 
     def save(self, path: Path) -> None:
         write_text(path, self.to_json())
@@ -97,17 +107,16 @@ class Champion:
     def from_json(cls, text: str, origin: Path) -> "Champion":
         """Parse a champion file's text. Raises DamagedError, which names `origin`."""
         try:
-            body = json.loads(text)
-            if not isinstance(body, dict) or not {"format", "network"} <= body.keys():
+            body = parse_object(text)
+            if not {"format", "network"} <= body.keys():
                 raise DamagedError("it has no format or no network")
-            if "checksum" in body and body.pop("checksum") != _checksum(body):
-                raise DamagedError('its checksum is wrong (if you edited it, delete its "checksum" entry)')
+            verify_checksum(body)
             refuse_newer(origin, body.pop("format"))
             return cls(from_json(body.pop("network")), Pedigree.model_validate(body))
         except ValidationError as error:
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        except (json.JSONDecodeError, DamagedError, RecursionError) as error:
+        except DamagedError as error:
             cause = str(error)
         raise DamagedError(f"{origin} is damaged, or is not a champion: {cause}.")
 
@@ -115,8 +124,25 @@ class Champion:
     def load(cls, path: Path) -> "Champion":
         return cls.from_json(read_text(path, MAX_CHAMPION_BYTES), path)
 
-
-def _checksum(body: dict[str, Any]) -> int:
-    """Covers the content alone, so that reformatting the file, or a later format's number, does not spoil it."""
-    content = json.loads(json.dumps({key: value for key, value in body.items() if key != "format"}), parse_int=float)
-    return zlib.crc32(json.dumps(content, sort_keys=True).encode())
+    @classmethod
+    def from_best(cls, best: Best, latest: Pedigree) -> "Champion":
+        """A network from a run's history. What the history does not say of its game comes from `latest`."""
+        try:
+            scores = [
+                score if score is not None and math.isfinite(score) else None for score in json.loads(best.scores)
+            ]
+            info = Pedigree(
+                game=latest.game,
+                rules=latest.rules,
+                names=latest.names,
+                options=parse_object(best.options),
+                generation=best.generation,
+                genome=best.genome,
+                species=best.species,
+                fitness=best.fitness,
+                seeds=tuple(range(best.first_seed, best.first_seed + len(scores))),
+                scores=tuple(scores),
+            )
+            return cls(from_bytes(best.network), info)
+        except (ValueError, TypeError, RecursionError) as error:
+            raise DamagedError(f"The network of generation {best.generation} is damaged ({error}).") from None

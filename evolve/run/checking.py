@@ -36,7 +36,7 @@ def check(target: Place, settings: Mapping[str, Any] | None = None) -> dict[str,
         theirs = read_neat_config(target)
         return {**theirs.shape._asdict(), "population": theirs.settings["population"], "notes": theirs.notes}
     setup = fitted_setup(layers := target_layers(target), settings or {}, Crew())
-    note_idle(settings, setup.config.algorithm, layers[-1])
+    note_idle(settings, setup, layers[-1])
     setup.check()
     with setup.arena as arena:
         findings = _inspect(arena, FULL_SECONDS)

@@ -62,7 +62,7 @@ class Stop(Settings):
     evaluations: Count | None = None
     """The total number of genomes scored."""
     solved: bool = False
-    """Stop when the champion passes the game's test: by default, success on every validation seed."""
+    """Stop when the champion passes the game's test: by default, success on every one of its fresh seeds."""
     fitness: float | None = None
     """Stop when a generation's training fitness reaches this."""
     fitness_of: Literal["best", "mean", "worst"] = "best"
@@ -89,7 +89,7 @@ class CommonConfig(Settings):
     episodes: int = Field(4, ge=1, le=MAX_EPISODES)
     """Episodes for each genome. A generation's genomes all get the same courses."""
     validation_episodes: int = Field(100, ge=1, le=MAX_EPISODES)
-    """The number of fixed courses on which champions are chosen."""
+    """The least number of fresh seeds for a champion's figures, and for a close contest. Long runs play more."""
     snapshot_seconds: float = Field(15.0, ge=0, le=86400)
     """The longest time between snapshots. It never changes a result."""
     assets: tuple[str, ...] | None = None
@@ -106,7 +106,8 @@ class CommonConfig(Settings):
 
     def table(self) -> Table:
         """Every setting that applies, as plain data."""
-        return self.model_dump(mode="json", exclude_none=True, exclude=set(ALGORITHMS) - {self.algorithm})
+        table = self.model_dump(mode="json", exclude_none=True, exclude=set(ALGORITHMS) - {self.algorithm})
+        return table | {"options": dict(self.options)}  # they are plain already, and JSON has no infinity
 
     def toml(self) -> str:
         return tomli_w.dumps(self.table())

@@ -11,14 +11,17 @@ from typing import Any
 from evolve.engine.arena import Crew
 from evolve.errors import InputError, log
 from evolve.network.form import Networks
+from evolve.run import trust
 from evolve.run.checking import first_trial
 from evolve.run.config import Config
 from evolve.run.files import PARTIAL, Place, name_of, write_text, writing
-from evolve.run.folder import HOME, Run
+from evolve.run.folder import HOME, Folder
 from evolve.run.games import SCRIPT, find_game
 from evolve.run.hardware import OWN_CORES, Hardware
+from evolve.run.run import Run
 from evolve.run.setup import Setup, fitted_setup, note_idle, target_layers
 from evolve.run.snapshot import pack_networks, write_archive
+from evolve.run.study import Study
 
 
 def prepare(
@@ -65,9 +68,11 @@ def prepare(
             log.warning(
                 "The population is %d, so only the best of these %d are used.", setup.config.population, networks.size
             )
-    note_idle(settings, setup.config.algorithm, own)
+    note_idle(settings, setup, own)
+    if "format" not in own or "assets" in changes:
+        trust.allow_assets(setup.config.game, setup.config.assets)
     setup.check(networks)
-    hardware.check(setup.arena)
+    hardware.check(setup)
     first_trial(setup)
     return setup, networks
 
@@ -91,7 +96,7 @@ def establish(run: Run, config: Config, networks: Networks | None) -> Run:
     return run
 
 
-def write_start(run: Run, networks: Networks | None) -> None:
+def write_start(run: Folder, networks: Networks | None) -> None:
     run.start_file.unlink(missing_ok=True)
     if networks is not None:
         write_archive(run.start_file, {}, pack_networks([networks.single(n) for n in range(networks.size)]))
@@ -110,8 +115,10 @@ def new_folder(target: Place) -> Path:
 
 
 def refuse_used(run: Run) -> None:
-    if run.exists() or (run.path / "study.json").exists():
+    if run.exists() or Study(run).exists():
         raise InputError(f'{run.path} holds a run already. To go on with it: evolve resume "{run.path}"')
     leftovers = {run.lock_file, run.start_file}  # of a start that was killed before it wrote its config
-    if run.path.is_file() or any(path not in leftovers and path.suffix != PARTIAL for path in run.path.glob("*")):
+    if run.path.is_file() or any(
+        path not in leftovers and not path.name.endswith(PARTIAL) for path in run.path.glob("*")
+    ):
         raise InputError(f"{run.path} is in use. A new run needs a new or empty folder.")

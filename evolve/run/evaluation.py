@@ -2,10 +2,10 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from statistics import NormalDist
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -22,67 +22,137 @@ BATCH = 4096  # episodes whose states are in memory at once
 Z = NormalDist().inv_cdf(0.975)
 SMALL_SAMPLE_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 
+ShareDone = Callable[[float], None]
+
+
+class Evaluation(TypedDict):
+    """What `evolve eval --json` prints."""
+
+    game: str
+    options: dict[str, Any]
+    player: str
+    """`champion`, or the name of a baseline."""
+    generation: int | None
+    """The generation that the network comes from."""
+    episodes: int
+    """How many were played."""
+    fixed_start: bool
+    """Whether the game has only one episode, which is then the one that was trained on."""
+    invalid: int
+    mean: float
+    stdev: float
+    low: float
+    """With `high`, a 95% interval for the mean."""
+    high: float
+    success_rate: float
+    ticks: float
+    metrics: dict[str, float]
+    quartiles: dict[str, list[float]]
+
 
 def evaluate(
     source: Place | None = None,
     *,
+    generation: int | None = None,
     player: str | None = None,
     episodes: int = 200,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     game: str | None = None,
     workers: int | None = None,
-) -> dict[str, Any]:
-    """The figures that `evolve eval --json` prints, for a run, a champion file or a game's pretrained champion.
+    progress: ShareDone | None = None,
+) -> Evaluation:
+    """Score a champion on seeds that no run has trained or been chosen on.
 
-    With `player`, that baseline plays the same game in the champion's place.
+    Args:
+        source: A run, a champion file, or a game for its pretrained champion. By default, the newest run.
+        generation: Score this past champion of the run, or the best of the nearest kept generation.
+        player: The name of a baseline, which plays the same game in the champion's place.
+        episodes: How many to play. A game with a fixed start plays its one episode.
+        seed: Picks another set of episodes.
+        settings: Changes to the game's options, such as `{"options.max_ticks": 5000}`.
+        game: The game's Python file, if it has moved or you have not trained from it.
+        workers: The cores to use. By default, all.
+        progress: Is called often, from any thread, with the share of the episodes that is done.
+
+    Returns:
+        The figures that `evolve eval --json` prints.
+
+    Raises:
+        InputError: An argument is bad, or `source` has no champion.
+
+    Example:
+        >>> evolve.evaluate("cartpole")["mean"]
+        500.0
     """
     if not 1 <= episodes <= MAX_EVALUATION_EPISODES:
         raise InputError(f"episodes must be from 1 to {MAX_EVALUATION_EPISODES:,}, not {episodes}.")
+    name = os.fspath(source or "") if player else ""
     with closing(Threads(workers)) as threads:
-        if player and not find_run(source) and not os.fspath(source or "").lower().endswith(".json"):
-            with open_game(os.fspath(source or ""), settings, Crew(threads)) as arena:
-                return score(arena, player, episodes, seed)
-        champion = load(source)
+        if player and not find_run(source) and not name.lower().endswith(".json"):
+            with open_game(name, settings, Crew(threads)) as arena:
+                return score(arena, player, episodes, seed, progress)
+        champion = load(source, generation)
         with arena_for(champion, settings, Crew(threads), game) as arena:
-            return score(arena, player or champion.network, episodes, seed)
+            evaluation = score(arena, player or champion.network, episodes, seed, progress)
+    evaluation["generation"] = None if player else champion.pedigree.generation
+    return evaluation
 
 
-def play_unseen(arena: Arena, player: Networks | str, episodes: int, seed: int) -> Scores:
+def play_unseen(
+    arena: Arena, player: Networks | str, episodes: int, seed: int, progress: ShareDone | None = None
+) -> Scores:
     """One player's result in each evaluation episode, as flat arrays."""
     if isinstance(player, str) and player not in arena.baselines:
         raise InputError(f"{arena.name} has no baseline called {player!r}. {suggest(player, arena.baselines)}")
     seeds = evaluation_seeds(seed, episodes)
-    parts = [arena.play(player, seeds[begin : begin + BATCH], metrics=True) for begin in range(0, episodes, BATCH)]
+    parts: list[Scores] = []
+
+    def report() -> None:
+        done = BATCH * len(parts)
+        if progress:
+            progress((done + arena.crew.share_done * min(BATCH, episodes - done)) / episodes)
+
+    with arena.crew.also_checking(report):
+        for begin in range(0, episodes, BATCH):
+            parts.append(arena.play(player, seeds[begin : begin + BATCH], metrics=True))
     return stacked(parts, None)
 
 
-def score(arena: Arena, player: Networks | str, episodes: int, seed: int) -> dict[str, Any]:
-    scores = play_unseen(arena, player, episodes, seed)
+def score(
+    arena: Arena, player: Networks | str, episodes: int, seed: int, progress: ShareDone | None = None
+) -> Evaluation:
+    """One player's figures. A baseline may draw random numbers, and so plays every episode even from a fixed start."""
+    fixed_start = arena.fixed_start and not isinstance(player, str)
+    episodes = 1 if fixed_start else episodes
+    scores = play_unseen(arena, player, episodes, seed, progress)
     valid = scores.fitness[np.isfinite(scores.fitness)]
     if not len(valid):
         raise InputError(f"{arena.name} gave no finite score in {episodes} episodes.")
-    mean, stdev = float(valid.mean()), float(valid.std(ddof=1)) if len(valid) > 1 else 0.0
+    mean = float(valid.mean())
+    stdev = float(valid.std(ddof=1)) if len(valid) > 1 else 0.0
     margin = student_t(max(1, len(valid) - 1)) * stdev / math.sqrt(len(valid))
     verdict = None if isinstance(player, str) else arena.test(player)
     metrics = {name: float(values.mean()) for name, values in scores.metrics.items()}
-    return {
-        "game": arena.name,
-        "options": arena.option_values,
-        "player": player if isinstance(player, str) else "champion",
-        "episodes": episodes,
-        "invalid": episodes - len(valid),
-        "mean": mean,
-        "stdev": stdev,
-        "low": mean - margin,
-        "high": mean + margin,
-        "success_rate": float(scores.success.mean()),
-        "ticks": float(scores.ticks.mean()),
-        "metrics": metrics | (verdict.metrics if verdict else {}),
-        "quartiles": {
+    return Evaluation(
+        game=arena.name,
+        options=arena.option_values,
+        player=player if isinstance(player, str) else "champion",
+        generation=None,
+        episodes=episodes,
+        fixed_start=fixed_start,
+        invalid=episodes - len(valid),
+        mean=mean,
+        stdev=stdev,
+        low=mean - margin,
+        high=mean + margin,
+        success_rate=float(scores.success.mean()),
+        ticks=float(scores.ticks.mean()),
+        metrics=metrics | (verdict.metrics if verdict else {}),
+        quartiles={
             name: np.percentile(values * 1.0, range(0, 101, 25)).tolist() for name, values in scores.metrics.items()
         },
-    }
+    )
 
 
 def student_t(freedom: int) -> float:

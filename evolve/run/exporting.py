@@ -6,9 +6,9 @@ from pathlib import Path
 
 from evolve.errors import InputError, suggest
 from evolve.run.files import Place, name_of, write_text
-from evolve.run.folder import Run
 from evolve.run.history import Row
 from evolve.run.outputs import check_output
+from evolve.run.run import Run
 
 
 def _history(source: Place | None) -> str:
@@ -23,10 +23,10 @@ def _history(source: Place | None) -> str:
     return text.getvalue()
 
 
-def _champion(source: Place | None, kind: str) -> str:
+def _champion(source: Place | None, kind: str, generation: int | None) -> str:
     from evolve.run.players import load
 
-    champion = load(source)
+    champion = load(source, generation)
     if kind == "python":
         from evolve.exchange.standalone import to_python
 
@@ -41,9 +41,25 @@ def _champion(source: Place | None, kind: str) -> str:
 FORMATS = ("json", "python", "neat-python", "csv")
 
 
-def export(source: Place | None, format: str, output: Place) -> None:
-    """Write a run's history (`csv`), or a champion in any other format."""
+def export(source: Place | None, format: str, output: Place, *, generation: int | None = None) -> None:
+    """Write a champion, or a run's history, to a file.
+
+    Args:
+        source: A run, a champion file, or a game for its pretrained champion. None is the newest run.
+        format: `json` (our champion), `python` (one file that needs only the standard library), `neat-python`, or
+            `csv` (the history).
+        output: The file to write. It may not be the source, a run's own file, or a `.py` or `.toml` file of yours.
+        generation: Take this past champion of the run, or the best of the nearest kept generation.
+
+    Raises:
+        InputError: An argument is bad, or the format cannot hold this network.
+
+    Example:
+        >>> evolve.export("cartpole", "python", "balancer.py")
+    """
     if format not in FORMATS:
         raise InputError(f"There is no format called {format!r}. {suggest(format, FORMATS)}")
+    if format == "csv" and generation is not None:
+        raise InputError("csv is the whole history, so it takes no --generation.")
     check_output(Path(output), inputs=[source and name_of(source)])
-    write_text(Path(output), _history(source) if format == "csv" else _champion(source, format))
+    write_text(Path(output), _history(source) if format == "csv" else _champion(source, format, generation))

@@ -32,6 +32,7 @@ ENV_DEFAULTS: Table = {
     "stop": {"solved": True, "time": "10m"},
 }
 FUNCTION_DEFAULTS: Table = {"episodes": 1, "validation_episodes": 5}
+POPULATION_FUNCTION_DEFAULTS: Table = {"episodes": 1, "validation_episodes": 1}  # a call costs a whole generation
 
 
 class GameSource(NamedTuple):
@@ -137,4 +138,5 @@ def _from_script(path: Path, name: str | None) -> GameSource:
     from evolve.engine.hosted.functions import FunctionArena, FunctionOptions, FunctionRecipe, scores_whole_population
 
     recipe = FunctionRecipe(path, source, name, scores_whole_population(thing))
-    return GameSource(FunctionOptions, partial(FunctionArena, recipe), FUNCTION_DEFAULTS)
+    defaults = POPULATION_FUNCTION_DEFAULTS if recipe.whole else FUNCTION_DEFAULTS
+    return GameSource(FunctionOptions, partial(FunctionArena, recipe), defaults)

@@ -12,6 +12,7 @@ from evolve.engine.arena import Arena, Crew
 from evolve.engine.cpu import CompiledArena
 from evolve.engine.cuda.presence import require_gpu
 from evolve.errors import EvolveError, InputError
+from evolve.run import trust
 from evolve.run.checking import random_networks
 from evolve.run.games import SCRIPT, named_by_user
 from evolve.run.setup import Setup, open_setup
@@ -31,8 +32,9 @@ class Hardware(NamedTuple):
     cluster: Any = None
     """A scheduler's address, "local", or a `distributed.Client`."""
 
-    def check(self, arena: Arena) -> None:
+    def check(self, setup: Setup) -> None:
         """Refuse whatever cannot play this game, without starting any of it."""
+        arena = setup.arena
         check_workers(self.workers)
         if self.device not in ("cpu", "cuda"):
             raise InputError(f"device must be cpu or cuda, not {self.device!r}.")
@@ -46,6 +48,7 @@ class Hardware(NamedTuple):
             require_extra("distributed", "cluster", "--cluster")
             if not arena.divisible:
                 raise InputError(f"{arena.name} scores a whole population at once, so a cluster cannot share it out.")
+            trust.require_assets(setup.config.game, setup.config.assets)
 
     @contextmanager
     def reaching(self, setup: Setup, check: Callable[[], None]) -> "Iterator[Cluster]":
@@ -65,7 +68,7 @@ class Hardware(NamedTuple):
         if self.cluster is not None:
             from evolve.engine.cluster.engine import ClusterEngine
 
-            with self.reaching(setup, arena.crew.check) as cluster:
+            with self.reaching(setup, lambda: arena.crew.check()) as cluster:
                 opener = partial(_arena_abroad, cluster.key, setup.config.table(), arena.fingerprint)
                 arena.engine = ClusterEngine(arena, cluster, opener)
                 yield

@@ -4,19 +4,18 @@ It is the feed that viewers read while training goes on. Every snapshot holds a 
 rewrites it, so it can never disagree with the population. This module imports nothing heavy: `status` uses it.
 """
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Any, NamedTuple
+from pathlib import Path, PurePath
+from typing import NamedTuple
+from urllib.parse import quote
 
 from evolve.errors import DamagedError
 from evolve.run.files import FORMAT, refuse_newer
 
-KEPT_ROWS, RECENT_ROWS = 50_000, 1_000
-KEPT_BESTS, KEPT_CENSUSES, KEPT_CHAMPIONS = 256, 1024, 1024
-BESTS_BYTES = 8 * 2**20  # for past bests, and as much again for past champions
+WRITER_PATIENCE = 2.0  # seconds
+SQLITE_HEADER_BYTES = 20
 
 
 class Row(NamedTuple):
@@ -59,108 +58,79 @@ class Best(NamedTuple):
 
 
 def _table(name: str, columns: tuple[str, ...]) -> str:
-    return f"CREATE TABLE {name} (generation INTEGER PRIMARY KEY, {', '.join(columns[1:])});"
+    return f"CREATE TABLE {name} (generation INTEGER PRIMARY KEY, {', '.join(columns[1:])})"
 
 
-SCHEMA = f"""
-    {_table("generations", Row._fields)} {_table("bests", Best._fields)} {_table("species", ("generation", "sizes"))}
-    CREATE TABLE summary (json); INSERT INTO summary VALUES (NULL); PRAGMA user_version = {FORMAT};
-"""
+TABLES = (
+    _table("generations", Row._fields),
+    _table("bests", Best._fields),
+    _table("species", ("generation", "sizes")),
+    "CREATE TABLE summary (json)",
+)
+SCHEMA = f"{'; '.join(TABLES)}; INSERT INTO summary VALUES (NULL); PRAGMA user_version = {FORMAT};"
 
 
-def stride(generations: int, kept: int) -> int:
-    """The power of two at which sampling leaves at most `kept` of the generations."""
-    return 1 << (max(0, generations - 1) // kept).bit_length()
+def side_files(path: Path) -> list[Path]:
+    """The files that SQLite may keep beside a database."""
+    return [path.with_name(f"{path.name}-{ending}") for ending in ("journal", "wal", "shm")]
 
 
-def bests_kept(network_bytes: int, most: int = KEPT_BESTS) -> int:
-    """How many networks of this size are kept. It is a power of two, so strides nest."""
-    return min(most, 1 << max(3, (BESTS_BYTES // network_bytes).bit_length() - 1))
+def was_cut_off(path: Path) -> bool:
+    """Whether a trainer died in the middle of writing this history, which is no damage."""
+    return side_files(path)[0].exists()
 
 
-def in_memory(image: bytes | None) -> sqlite3.Connection:
-    """A database from the copy in a snapshot, or an empty one."""
-    connection = sqlite3.connect(":memory:")
-    if image is None:
-        connection.executescript(SCHEMA)
-    else:
-        connection.deserialize(image[:18] + b"\x01\x01" + image[20:])  # these two bytes would ask for a log on disk
-    return connection
+def database_uri(path: PurePath) -> str:
+    """The URI of an absolute path. It names no host, since SQLite refuses one, even for a network drive."""
+    text = path.as_posix()
+    return "file://" + quote(text if text.startswith("/") else f"/{text}", errors="surrogateescape")
+
+
+def _would_start_a_log(path: Path) -> bool:
+    """Whether this is a history of format 1 at rest. SQLite would put files beside it, only to read it."""
+    with path.open("rb") as file:
+        uses_log = file.read(SQLITE_HEADER_BYTES).endswith(b"\x02\x02")
+    return uses_log and not side_files(path)[1].exists()
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """Open a history without writing to its folder or delaying its trainer. Raises DamagedError."""
-    mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "mode=ro&immutable=1"
+    """Open a history without writing to its folder. Raises DamagedError, also for a query that fails."""
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as connection:
-            refuse_newer(path, connection.execute("PRAGMA user_version").fetchone()[0])
-            yield connection
-    except (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError) as error:
-        raise DamagedError(f"{path} is {f'damaged ({error})' if path.exists() else 'missing'}.") from None
+        mode = "mode=ro&immutable=1" if _would_start_a_log(path) else "mode=ro"
+        uri = f"{database_uri(path.absolute())}?{mode}"
+        with closing(sqlite3.connect(uri, uri=True, timeout=WRITER_PATIENCE)) as database:
+            refuse_newer(path, database.execute("PRAGMA user_version").fetchone()[0])
+            _check_tables(database)
+            yield database
+    except FileNotFoundError:
+        raise DamagedError(f"{path} is missing.") from None
+    except (sqlite3.Error, UnicodeDecodeError, IsADirectoryError) as error:
+        raise DamagedError(f"{path} is damaged ({error}).") from None
 
 
-class HistoryWriter:
-    """Gathers generations in memory, and writes them in batches. What is kept never depends on the batching."""
+def _check_tables(database: sqlite3.Connection) -> None:
+    """A view or a trigger is a program, which might never end. So the tables must be ours, and have none."""
+    entries = database.execute("SELECT type, sql FROM sqlite_master").fetchall()
+    if not set(TABLES) <= {sql for _, sql in entries} or any(kind == "trigger" for kind, _ in entries):
+        raise sqlite3.DatabaseError("its tables are not those of a history")
 
-    def __init__(self, path: Path, image: bytes | None) -> None:
-        self._connection = sqlite3.connect(path, timeout=10)
-        self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;")
-        with closing(in_memory(image)) as saved:
-            saved.backup(self._connection)
-        self._connection.execute(f"PRAGMA journal_size_limit = {4 * 2**20}")
-        self._rows: list[Row] = []
-        self._bests: list[Best] = []
-        self._censuses: list[tuple[int, str]] = []
-        self._thinned_to = 0
 
-    def add(self, row: Row) -> None:
-        self._rows.append(row)
+@contextmanager
+def reading_image(image: bytes | None, name: str) -> Iterator[sqlite3.Connection]:
+    """Open the copy of a history in a snapshot, or an empty history. Raises DamagedError, which starts with `name`."""
+    if image is None:
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.executescript(SCHEMA)
+            yield database
+        return
+    import tempfile
 
-    def add_best(self, best: Best) -> None:
-        self._bests.append(best)
-
-    def add_census(self, generation: int, sizes: list[tuple[int, int]]) -> None:
-        self._censuses.append((generation, json.dumps(sizes)))
-
-    def flush(self, summary: dict[str, Any]) -> None:
-        """Write what has gathered and the run's summary, as one transaction."""
-        with self._connection as database:
-            for table, rows in (("generations", self._rows), ("species", self._censuses)):
-                if rows:
-                    database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
-            for best in self._bests:
-                self._insert_best(best)
-            self._thin(summary["generations"])
-            database.execute("UPDATE summary SET json = ?", [json.dumps(summary)])
-        self._rows, self._bests, self._censuses = [], [], []
-
-    def _insert_best(self, best: Best) -> None:
-        database, size = self._connection, len(best.network) + len(best.options) + len(best.scores)
-        database.execute(f"INSERT INTO bests VALUES ({', '.join('?' * len(best))})", best)
-        every = stride(best.generation + 1, bests_kept(size))
-        database.execute("DELETE FROM bests WHERE NOT champion AND generation % ?", [every])
-        if best.champion:
-            crowned = database.execute("SELECT generation FROM bests WHERE champion ORDER BY 1").fetchall()
-            if len(crowned) > bests_kept(size, KEPT_CHAMPIONS):
-                database.executemany("DELETE FROM bests WHERE generation = ?", crowned[1:-1:2])
-
-    def _thin(self, generations: int) -> None:
-        every, done = stride(generations, KEPT_ROWS), self._thinned_to
-        begin = done - RECENT_ROWS if stride(done, KEPT_ROWS) == every else 0
-        if every > 1:
-            self._connection.execute(
-                "DELETE FROM generations WHERE generation >= ? AND generation < ? AND generation % ?"
-                " AND NOT new_champion AND event IS NULL",
-                [begin, generations - RECENT_ROWS, every],
-            )
-        if stride(done, KEPT_CENSUSES) != stride(generations, KEPT_CENSUSES):
-            self._connection.execute("DELETE FROM species WHERE generation % ?", [stride(generations, KEPT_CENSUSES)])
-        self._thinned_to = generations
-
-    def image(self) -> bytes:
-        """The whole database, for a snapshot."""
-        return self._connection.serialize()
-
-    def close(self) -> None:
-        self._connection.close()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "history")
+        path.write_bytes(image)
+        try:
+            with reading(path) as database:
+                yield database
+        except DamagedError as error:
+            raise DamagedError(str(error).replace(str(path), name)) from None

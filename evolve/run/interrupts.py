@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evolve.errors import EvolveError
+from evolve.run.console_window import stopping_on_close
 from evolve.run.folder import Folder
 
 POLL_SECONDS = 0.05
@@ -39,12 +40,16 @@ class Interrupts:
                 if signal.Signals(number).name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                     previous[number] = signal.signal(number, self._caught)
         try:
-            yield
+            with stopping_on_close(self._console_closed):
+                yield
         finally:
             for number, handler in previous.items():
                 signal.signal(number, handler)
             self._stop_files = self._stop_files[:-1]
             _withdraw(stop_file)
+
+    def _console_closed(self) -> None:
+        self.cause = "a closed terminal"
 
     def _caught(self, number: int, frame: object) -> None:
         self.cause, self.signal = signal.Signals(number).name, number
@@ -90,7 +95,8 @@ def request_stop(run: Folder, patience: float = 60.0) -> bool:
     while run.is_running():
         if time.monotonic() > deadline:
             raise EvolveError(f"The trainer of {run.path} has not answered in {patience:.0f} s. It is safe to kill it.")
-        run.stop_file.touch()
+        with suppress(FileExistsError):
+            run.stop_file.touch(exist_ok=False)  # this way it follows no link
         asked = True
         time.sleep(POLL_SECONDS)
     if asked:

@@ -1,167 +1,234 @@
-"""The population manager: ask, play, judge, tell. It knows nothing of files."""
+"""The population manager: ask, play, validate, tell. It knows nothing of files."""
 
 import json
+import math
+import threading
 import time
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
 from evolve.algorithms.base import Algorithm
-from evolve.engine.arena import Scores, Seeds
-from evolve.errors import log
-from evolve.network.form import Networks
 from evolve.network.storage import to_bytes
-from evolve.run.config import parse_duration
-from evolve.run.history import KEPT_CENSUSES, Best, HistoryWriter, Row, bests_kept, stride
-from evolve.run.judge import Judge, Standing
+from evolve.run.champion import Champion
+from evolve.run.counters import Counters
+from evolve.run.history import Best, Row
+from evolve.run.history_writer import KEPT_CENSUSES, HistoryWriter, bests_kept, stride
+from evolve.run.remarks import note_remarks, note_short_budget
 from evolve.run.setup import Setup
-from evolve.run.tally import Tally, tally
+from evolve.run.stop_rules import StopRules
+from evolve.run.summary import SpeciesFigures
+from evolve.run.tally import tally
+from evolve.run.validation import Generation, ValidationState
+from evolve.run.validators import make_validator
 from evolve.seeds import training_seeds
 
 LISTED_SPECIES = 100
+OVERTIME_SECONDS = 1.0
+"""How long the generation in progress may go on once the time is up."""
 
 
-@dataclass
-class Counters:
-    """How far a run has come."""
-
-    generations: int = 0
-    evaluations: int = 0
-    steps: int = 0
-    seconds: float = 0.0
-    budget_start: float = 0.0
-    """The value of `seconds` when the present time budget was granted."""
-    improved: int = 0
-    """The value of `generations` when the champion last changed."""
-    best: float | None = None
-    mean: float | None = None
-    worst: float | None = None
-    event: str | None = None
-    """A change that the next row of the history will record."""
+class _OutOfTime(Exception):
+    """Abandons a generation that overruns the time budget."""
 
 
-class Manager:
+def _do_nothing() -> None:
+    pass
+
+
+class PopulationManager:
     """Runs generations. One that is abandoned by an exception leaves no trace."""
 
-    def __init__(self, setup: Setup, algorithm: Algorithm, counters: Counters, standing: Standing) -> None:
-        self.config, self.arena = setup
-        self.algorithm, self.counters, self.standing = algorithm, counters, standing
-        self.judge = Judge(self.arena, self.config)
+    def __init__(self, setup: Setup, algorithm: Algorithm, counters: Counters, validation: ValidationState) -> None:
+        self.config = setup.config
+        self.arena = setup.arena
+        self.algorithm = algorithm
+        self.counters = counters
+        self.validation = validation
+        self.validator = make_validator(self.arena, self.config)
+        self.stop_rules = StopRules(self.config.stop)
+        self.lost_champion: Champion | None = None
+        """A champion from generations that a crash lost. It holds the title until they have been played again."""
         self._options = json.dumps(self.config.options)
-        self._budget = parse_duration(self.config.stop.time) if self.config.stop.time else None
-        self._remarked: set[str] = set()
-        self.start_clock()
+        self._clock_zero = time.perf_counter() - counters.seconds
 
-    def start_clock(self) -> None:
-        self._zero = time.perf_counter() - self.counters.seconds
+    @property
+    def champion(self) -> Champion | None:
+        return self.lost_champion or self.validation.champion
 
-    def advance(self, history: HistoryWriter | None) -> None:
+    def train(
+        self,
+        history: HistoryWriter | None = None,
+        after_generation: Callable[[], None] = _do_nothing,
+        during_generation: Callable[[], None] = _do_nothing,
+        overtime: float = OVERTIME_SECONDS,
+    ) -> str:
+        """Run generations until a stop rule holds, and return its name.
+
+        `during_generation` is called often, on this thread. A generation that is not over `overtime` seconds after the
+        time budget is dropped.
+        """
+        counters = self.counters
+        first = counters.generations
+        self._clock_zero = time.perf_counter() - counters.seconds
+        time_left = self.stop_rules.time_left(counters)
+        deadline = math.inf if time_left is None else time.perf_counter() + time_left + overtime
+        own_thread = threading.get_ident()
+
+        def watch_clock() -> None:
+            if time.perf_counter() > deadline:
+                raise _OutOfTime
+            if threading.get_ident() == own_thread:
+                during_generation()
+
+        try:
+            with self.arena.crew.also_checking(watch_clock):
+                while not (reason := self.stop_rules.reason(counters, self.validation.champion)):
+                    self.arena.crew.check()
+                    self.advance(history)
+                    after_generation()
+        except _OutOfTime:
+            if history and counters.generations == first:
+                note_short_budget(counters, self.config, self.arena.crew.share_done)
+            self.stop_rules.spend_budget(counters)
+            return "time"
+        return reason
+
+    def seconds_in_generation(self) -> float:
+        """While `train` runs, how long the generation in progress has taken so far."""
+        return time.perf_counter() - self._clock_zero - self.counters.seconds
+
+    def advance(self, history: HistoryWriter | None = None) -> None:
         """Run one generation, and record it if there is a history."""
-        algorithm, counters, before = self.algorithm, self.counters, self.standing
-        networks, generation = algorithm.ask(), counters.generations
-        seeds = training_seeds(self.config.seed, generation, self.config.episodes)
-        scores = self.arena.score(networks, seeds)
-        figures = tally(scores, generation)
-        self.standing = self.judge.consider(before, networks, scores, figures, seeds, algorithm.favourite, self._origin)
-        champion = self.standing.champion
-        crowned = champion is not before.champion
+        algorithm = self.algorithm
+        counters = self.counters
+        generation = self._play()
+        validation = self._validate(generation)
+        champion = validation.champion
+        crowned = champion is not None and _is_new(champion, self.validation.champion)
         if history:
-            self._keep_samples(history, networks, scores, figures, seeds, crowned)
-        species, distance = len(algorithm.species()), algorithm.diversity()
-        algorithm.tell(figures.fitness)
-        counters.generations += 1
-        counters.evaluations += networks.size
-        counters.steps += figures.steps
-        counters.seconds = time.perf_counter() - self._zero
-        counters.best, counters.mean, counters.worst = figures.best, figures.mean, figures.worst
-        counters.improved = counters.generations if crowned else counters.improved
-        if history is None:
-            return
-        nodes, edges = networks.spans[figures.fittest].item()[-2:] if figures.fittest >= 0 else (None, None)
-        history.add(
-            Row(
-                generation=generation,
-                best=figures.best,
-                mean=figures.mean,
-                stdev=figures.stdev,
-                worst=figures.worst,
-                population=networks.size,
-                species=species,
-                evaluations=counters.evaluations,
-                steps=counters.steps,
-                seconds=counters.seconds,
-                success=figures.success,
-                invalid=figures.invalid,
-                nodes=nodes,
-                edges=edges,
-                distance=distance,
-                validation=champion.pedigree.validation if champion else None,
-                validation_success=champion.pedigree.success_rate if champion else None,
-                new_champion=int(crowned),
-                event=counters.event,
-            )
+            self._keep_samples(history, generation, champion if crowned else None)
+        # Nothing below can be abandoned.
+        self.validation = validation
+        if self.lost_champion and self.lost_champion.pedigree.generation <= generation.number:
+            self.lost_champion = None
+        species = len(algorithm.species())
+        distance = algorithm.diversity()
+        algorithm.tell(generation.stats.fitness)
+        counters.add(generation.stats, crowned, time.perf_counter() - self._clock_zero)
+        if history:
+            history.add(self._row(generation, species, distance, crowned))
+            counters.event = None
+            note_remarks(counters, generation.stats, algorithm.remarks)
+
+    def _play(self) -> Generation:
+        number = self.counters.generations
+        networks = self.algorithm.ask()
+        seeds = training_seeds(self.config.seed, number, self.config.episodes)
+        scores = self.arena.score(networks, seeds)
+        stats = tally(scores, number)
+        return Generation(number, networks, seeds, scores, stats, self.algorithm.favourite, self._species_of)
+
+    def _species_of(self, genome: int) -> int:
+        return int(self.algorithm.membership()[genome])
+
+    def _validate(self, generation: Generation) -> ValidationState:
+        last_chance = self.stop_rules.may_end_unchallenged(self.counters, generation.stats)
+        validation = self.validator.consider(self.validation, generation, last_chance)
+        lost = self.lost_champion
+        if lost and lost.pedigree.generation <= generation.number:  # a game that repeats has just crowned it again
+            return self.validator.admit(validation, lost, generation.networks)
+        return validation
+
+    def _row(self, generation: Generation, species: int, distance: float, crowned: bool) -> Row:
+        stats = generation.stats
+        champion = self.validation.champion
+        fittest = generation.networks.spans[stats.fittest] if stats.fittest >= 0 else None
+        return Row(
+            generation=generation.number,
+            best=stats.best,
+            mean=stats.mean,
+            stdev=stats.stdev,
+            worst=stats.worst,
+            population=generation.networks.size,
+            species=species,
+            evaluations=self.counters.evaluations,
+            steps=self.counters.steps,
+            seconds=self.counters.seconds,
+            success=stats.success,
+            invalid=stats.invalid,
+            nodes=None if fittest is None else int(fittest["nodes"]),
+            edges=None if fittest is None else int(fittest["edges"]),
+            distance=distance,
+            validation=champion.pedigree.validation if champion else None,
+            validation_success=champion.pedigree.success_rate if champion else None,
+            new_champion=int(crowned),
+            event=self.counters.event,
         )
-        counters.event = None
-        for remark in algorithm.remarks:
-            counters.event = remark.event or counters.event
-            if remark.kind not in self._remarked:
-                self._remarked.add(remark.kind)
-                log.warning("%s", remark.text)
 
-    def _origin(self, genome: int | None) -> dict[str, Any]:
-        species = 1 if genome is None else int(self.algorithm.membership()[genome])
-        return {"generation": self.counters.generations, "genome": genome, "species": species}
-
-    def _keep_samples(
-        self, history: HistoryWriter, networks: Networks, scores: Scores, figures: Tally, seeds: Seeds, crowned: bool
-    ) -> None:
-        """Record the species and the best network, in those generations whose records are kept."""
-        generation, champion = self.counters.generations, self.standing.champion
-        if generation % stride(generation + 1, KEPT_CENSUSES) == 0:
+    def _keep_samples(self, history: HistoryWriter, generation: Generation, crowned: Champion | None) -> None:
+        """Record the best network and the species, in those generations whose records are kept."""
+        number = generation.number
+        if crowned:
+            history.add_best(self._champion_record(number, crowned))
+        elif generation.stats.fittest >= 0 and number % stride(number + 1, bests_kept(1)) == 0:
+            history.add_best(self._fittest_record(generation))
+        if number % stride(number + 1, KEPT_CENSUSES) == 0:
             table = self.algorithm.species()[:LISTED_SPECIES]
-            history.add_census(generation, list(zip(table["id"].tolist(), table["size"].tolist(), strict=True)))
-        if crowned and champion:
-            pedigree, network, earned = champion.pedigree, champion.network, champion.pedigree.scores
-            whose = 1, pedigree.genome, pedigree.species, pedigree.fitness
-        elif figures.fittest >= 0 and generation % stride(generation + 1, bests_kept(1)) == 0:
-            network, fitness, earned = networks.single(figures.fittest), figures.best, scores.fitness[figures.fittest]
-            if not self.arena.exact:  # the viewer replays on the CPU
-                again = self.arena.play(network, seeds)
-                fitness, earned = tally(again).best, again.fitness[0]
-            whose, earned = (0, figures.fittest, self._origin(figures.fittest)["species"], fitness), earned.tolist()
-        else:
-            return
-        history.add_best(Best(generation, *whose, int(seeds[0]), json.dumps(earned), self._options, to_bytes(network)))
+            history.add_census(number, list(zip(table["id"].tolist(), table["size"].tolist(), strict=True)))
 
-    def time_left(self) -> float | None:
-        spent = self.counters.seconds - self.counters.budget_start
-        return None if self._budget is None else max(0.0, self._budget - spent)
-
-    def stop_reason(self) -> str | None:
-        """The first stop rule that holds."""
-        stop, counters, champion = self.config.stop, self.counters, self.standing.champion
-        if stop.solved and champion and champion.pedigree.solved:
-            return "solved"
-        rules = (
-            ("fitness", getattr(counters, stop.fitness_of), stop.fitness),
-            ("validation", champion.pedigree.validation if champion else None, stop.validation),
-            ("generations", counters.generations, stop.generations),
-            ("evaluations", counters.evaluations, stop.evaluations),
-            ("plateau", counters.generations - counters.improved, stop.plateau),
-            ("time", counters.seconds - counters.budget_start, self._budget),
+    def _champion_record(self, number: int, champion: Champion) -> Best:
+        info = champion.pedigree
+        return Best(
+            generation=number,
+            champion=1,
+            genome=info.genome,
+            species=info.species,
+            fitness=info.fitness,
+            first_seed=info.seeds[0],
+            scores=json.dumps(info.scores),
+            options=self._options,
+            network=to_bytes(champion.network),
         )
-        for reason, value, limit in rules:
-            if limit is not None and value is not None and value >= limit:
-                return reason
-        return None
 
-    def species_table(self) -> list[dict[str, Any]]:
+    def _fittest_record(self, generation: Generation) -> Best:
+        genome = generation.stats.fittest
+        network = generation.networks.single(genome)
+        fitness = generation.stats.best
+        scores = generation.scores.fitness[genome]
+        if not self.arena.exact:  # the viewer replays on the CPU
+            again = self.arena.play(network, generation.seeds)
+            fitness = tally(again).best
+            scores = again.fitness[0]
+        return Best(
+            generation=generation.number,
+            champion=0,
+            genome=genome,
+            species=self._species_of(genome),
+            fitness=fitness,
+            first_seed=int(generation.seeds[0]),
+            scores=json.dumps(scores.tolist()),
+            options=self._options,
+            network=to_bytes(network),
+        )
+
+    def species_table(self) -> list[SpeciesFigures]:
         """The largest species of the generation that is next to be played."""
-        table, now = self.algorithm.species(), self.counters.generations
-        rows = table[np.argsort(-table["size"], kind="stable")[:LISTED_SPECIES]].tolist()
+        table = self.algorithm.species()
+        now = self.counters.generations
+        largest = table[np.argsort(-table["size"], kind="stable")[:LISTED_SPECIES]]
         return [
-            {"id": key, "age": now - born, "size": size, "fitness": fitness if np.isfinite(fitness) else None}
-            | {"stagnation": now - improved}
-            for key, born, improved, size, fitness, _ in rows
+            SpeciesFigures(
+                id=int(row["id"]),
+                age=now - int(row["born"]),
+                size=int(row["size"]),
+                fitness=float(row["fitness"]) if np.isfinite(row["fitness"]) else None,
+                stagnation=now - int(row["improved"]),
+            )
+            for row in largest
         ]
+
+
+def _is_new(champion: Champion, holder: Champion | None) -> bool:
+    """A champion whose figures were only refined keeps its very network."""
+    return holder is None or champion.network is not holder.network

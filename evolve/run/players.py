@@ -10,12 +10,14 @@ from evolve.errors import InputError, log, suggest
 from evolve.run.champion import Champion
 from evolve.run.config import refuse
 from evolve.run.files import Place
-from evolve.run.folder import HOME, Run
+from evolve.run.folder import HOME
 from evolve.run.games import is_own_game
+from evolve.run.gate import stored_layer
 from evolve.run.installed import installed_games
 from evolve.run.presets import preset_names, preset_summary, pretrained
+from evolve.run.run import Run
 from evolve.run.setup import fitted_setup, target_layers
-from evolve.run.tables import Table, flatten
+from evolve.run.tables import flatten
 
 
 def find_run(source: Place | None) -> Run | None:
@@ -27,10 +29,27 @@ def find_run(source: Place | None) -> Run | None:
     return Run.find(source)
 
 
-def load(source: Place | None = None) -> Champion:
-    """The champion in a file, of a run (by default the newest), or that ships with a game."""
+def load(source: Place | None = None, generation: int | None = None) -> Champion:
+    """Load a champion, which can then play without its game.
+
+    Args:
+        source: A run, a champion file, or a game for its pretrained champion. By default, the newest run.
+        generation: Take this past champion of the run, or the best of the nearest kept generation.
+
+    Raises:
+        InputError: `source` has no champion, or no such generation.
+
+    Example:
+        >>> evolve.load("xor").activate([0, 1])[0] > 0.5
+        True
+    """
     if run := find_run(source):
-        return run.champion()
+        champion = run.champion(generation)
+        if generation not in (None, champion.pedigree.generation):
+            log.warning("Generation %d was not kept. Using the nearest, %d.", generation, champion.pedigree.generation)
+        return champion
+    if generation is not None:
+        raise InputError("--generation needs a run. A champion has no history.")
     name = os.fspath(source or "")
     if is_own_game(name):
         raise InputError(f"{name} is a game with no champion. Name a run, or make one with: evolve train {name}")
@@ -57,9 +76,10 @@ def arena_for(
     pedigree = champion.pedigree
     if pedigree.game is None and game is None:
         raise InputError("This champion names no game. Give one with --game.")
-    layers: list[Table] = [{"game": pedigree.game, "options": pedigree.options}]
-    if game is not None:  # a file that has moved keeps its options, and any other game brings its own
-        layers = target_layers(game) + (layers if is_own_game(game) else [])
+    layers = [] if game is None else target_layers(game)
+    if game is None or is_own_game(game):  # a file that has moved keeps its options, and any other game brings its own
+        stored = {"game": pedigree.game, "options": pedigree.options}
+        layers.append(stored_layer(stored, None, game, overridden=settings))
     arena = fitted_setup(layers, _only_options(settings), crew or Crew(), outputs=champion.network.outputs).arena
     arena.check_shape(champion.network)
     if arena.version != pedigree.rules:
@@ -71,9 +91,7 @@ def arena_for(
 
 def open_run_game(run: Run, game: str | None = None) -> Arena:
     """The game of a run that may have no champion yet."""
-    if not run.config_file.exists():
-        return arena_for(run.champion(), game=game)
-    return fitted_setup(target_layers(str(run.config_file), game), {}, Crew()).arena
+    return fitted_setup([stored_layer(run.config(), run.config_file, game)], {}, Crew()).arena
 
 
 def _only_options(settings: Mapping[str, Any] | None) -> dict[str, Any]:

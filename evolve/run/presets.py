@@ -1,14 +1,17 @@
 """Config files: the user's own, and the presets that ship with their pretrained champions."""
 
+import re
 import tomllib
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from evolve.errors import InputError
-from evolve.run.files import read_text, refuse_newer
+from evolve.run.files import MAX_NESTING, is_too_deep, read_text, refuse_newer
 
-PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+DEEP_KEY = re.compile(rf"(?:^|[\[{{,])[ \t]*+(?:{KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_NESTING}}}", re.MULTILINE)
+"""A dotted key with too many parts. tomllib would take time and memory that grow with the square of their number."""
 PRESETS = Path(str(files("evolve_configs")))
 
 
@@ -16,28 +19,30 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.toml"))
 
 
+def parse_toml(text: str) -> dict[str, Any]:
+    """The tables in a text. Raises ValueError with the bare cause."""
+    too_deep = ValueError(f"it is nested more than the limit of {MAX_NESTING} levels deep")
+    if DEEP_KEY.search(text):
+        raise too_deep
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    if is_too_deep(table):
+        raise too_deep
+    return table
+
+
 def read_config(path: Path) -> dict[str, Any]:
     """The tables of a TOML file, not yet validated."""
     text = read_text(path)
     try:
-        table = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+        table = parse_toml(text)
+    except ValueError as error:
         curly = " Use straight quotes." if any(mark in text for mark in "\u201c\u201d\u2018\u2019") else ""
-        raise InputError(f"{path} is not valid TOML: {error}.{curly}") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be a config.") from None
+        raise InputError(f"{path} is not valid TOML: {str(error).partition(';')[0]}.{curly}") from None
     refuse_newer(path, table.get("format"))
-    if isinstance(options := table.get("options"), dict):
-        table["options"] = {key: _beside(path, value) for key, value in options.items()}
     return table
-
-
-def _beside(config: Path, value: Any) -> Any:
-    """The path of a picture counts from the config that names it."""
-    if isinstance(value, list):
-        return [_beside(config, item) for item in value]
-    picture = isinstance(value, str) and value.lower().endswith(PICTURE_ENDINGS)
-    return str(config.absolute().parent / Path(value).expanduser()) if picture else value
 
 
 def preset_chain(name: str) -> list[dict[str, Any]]:

@@ -1,135 +1,132 @@
-"""Bringing a run back from its folder, whatever state that is in."""
+"""Making a population manager: at generation 0, or from a run's snapshot under settings that may have changed."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+import numpy as np
 
 from evolve.errors import DamagedError, log
-from evolve.network.form import SCALING, Networks, join
+from evolve.network.form import SCALING, Networks
 from evolve.run.champion import Champion, Pedigree
 from evolve.run.changes import Changes, find_changes
-from evolve.run.files import PARTIAL, set_aside
-from evolve.run.folder import Run
-from evolve.run.history import reading
-from evolve.run.judge import Marks, Standing
-from evolve.run.manager import Counters, Manager
-from evolve.run.presets import read_config
+from evolve.run.contest import Results
+from evolve.run.counters import Counters
+from evolve.run.manager import PopulationManager
+from evolve.run.records import conforms_to_fields
+from evolve.run.run import Run
+from evolve.run.salvage import Salvage, read_start
 from evolve.run.setup import Setup
-from evolve.run.snapshot import Snapshot, read_snapshot, snapshot_paths, unpack_networks
-from evolve.run.tables import Table
+from evolve.run.snapshot import Snapshot
+from evolve.run.validation import ValidationState, holds_title
 from evolve.seeds import training_seeds
 
-
-class Salvage(NamedTuple):
-    """What can be used of a run folder."""
-
-    table: Table
-    snapshot: Snapshot | None
-    champion: Champion | None
+RETURNING_CHAMPIONS = 8
+"""How many of the kept champions challenge again when the rules change, so that undoing a mistake restores one."""
 
 
-def salvage(run: Run) -> Salvage:
-    """Read a run's files, and name and set aside those that are damaged."""
-    table = read_config(run.config_file) if run.config_file.exists() else None
-    snapshot = _newest_snapshot(run)
-    if table is None:
-        if snapshot is None:
-            raise DamagedError(f"{run.path} has no config.toml, and no snapshot to rebuild it from.")
-        log.warning("%s is missing. Rebuilding it from the last snapshot.", run.config_file)
-        table = snapshot.notes["config"]
-    champion = None
-    try:
-        champion = Champion.load(run.champion_file) if run.champion_file.exists() else None
-    except DamagedError as error:
-        log.warning("%s", error)
-        set_aside(run.champion_file)
-    _check_history(run, expected=snapshot is not None)
-    if champion is None and snapshot and snapshot.notes["champion"]:
-        log.warning("Rebuilding %s from the last snapshot.", run.champion_file.name)
-    for leftover in run.path.glob(f"**/*{PARTIAL}"):
-        leftover.unlink()
-    return Salvage(table, snapshot, champion)
+def fresh_manager(setup: Setup, start: Networks | None) -> PopulationManager:
+    """A manager at generation 0. The first network of `start`, if there is one, is its champion."""
+    algorithm = setup.algorithm(setup.first_scaling() if start is None else start.scaling)
+    algorithm.begin(start)
+    manager = PopulationManager(setup, algorithm, Counters(), ValidationState())
+    if start is not None:
+        seeds = training_seeds(setup.config.seed, 0, setup.config.episodes).tolist()
+        _admit(manager, Champion(start.single(0), Pedigree(genome=0, seeds=seeds)))
+    return manager
 
 
-def _newest_snapshot(run: Run) -> Snapshot | None:
-    for place, path in enumerate(paths := snapshot_paths(run.snapshots)):
-        try:
-            return read_snapshot(path)
-        except DamagedError as error:
-            log.warning("%s Going back to %s.", error, "the one before it" if paths[place + 1 :] else "generation 0")
-            set_aside(path)
-    return None
-
-
-def _check_history(run: Run, expected: bool) -> None:
-    """The history is always rewritten from the snapshot. This only clears the way, and says what was wrong."""
-    try:
-        with reading(run.history_file) as database:
-            if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise DamagedError(f"{run.history_file} is damaged ({verdict.splitlines()[-1]}).")
-    except DamagedError as error:
-        if expected or run.history_file.exists():
-            log.warning("%s Rebuilding it from the last snapshot.", error)
-        if run.history_file.exists():
-            set_aside(run.history_file)
-        for ending in "wal", "shm":
-            run.history_file.with_name(f"{run.history_file.name}-{ending}").unlink(missing_ok=True)
-
-
-def read_start(run: Run) -> Networks | None:
-    """The networks that `--from` gave the run, if any."""
-    return join(unpack_networks(read_snapshot(run.start_file).arrays)) if run.start_file.exists() else None
-
-
-def revive(run: Run, setup: Setup, saved: Salvage) -> Callable[[], tuple[Manager, Champion | None]]:
-    """Check that the run can take its settings, and return the work that rebuilds its manager.
-
-    That work also returns the champion in the run's file, if it is still comparable with the manager's.
-    """
+def revive(run: Run, setup: Setup, saved: Salvage) -> Callable[[], PopulationManager]:
+    """Check that the run can take its settings, and return the work that rebuilds its manager."""
     snapshot = saved.snapshot
     start = read_start(run) if snapshot is None else None
     setup.check(start)
     changes = find_changes(snapshot.notes, setup) if snapshot else Changes()
+    for text in changes.descriptions:
+        log.warning("Changed %s", text)
 
-    def rebuild() -> tuple[Manager, Champion | None]:
+    def rebuild() -> PopulationManager:
         manager = _restored(setup, snapshot) if snapshot else fresh_manager(setup, start)
-        counters = manager.counters
-        counters.event = "; ".join(filter(None, [counters.event, changes.event])) or None
-        if not (changes.event or (saved.champion and _scored_otherwise(saved.champion, manager))):
-            return manager, saved.champion
-        # The run now takes another path, so a champion from the lost generations would not be found again.
-        holder = manager.standing.champion
-        if changes.rescore:
-            log.warning("Scores are no longer comparable with earlier ones, so the champion is scored again.")
-            manager.standing = Standing()
-            manager.algorithm.forget_records()
-            counters.best = counters.mean = counters.worst = None
-            counters.improved = counters.generations
-        for champion in filter(None, [holder if changes.rescore else None, saved.champion]):
-            manager.standing = manager.judge.rescore(manager.standing, champion)
-        return manager, None
+        found = changes
+        if snapshot and snapshot.notes["rules"] is None and not changes.rescore and not _replays_alike(manager):
+            log.warning("Changed the game's rules")
+            found = changes.with_new_rules()
+        manager.counters.event = "; ".join(filter(None, [manager.counters.event, found.event])) or None
+        _settle_title(run, manager, saved.champion, found)
+        return manager
 
     return rebuild
 
 
-def _scored_otherwise(champion: Champion, manager: Manager) -> bool:
-    terms = "game", "options", "validation_episodes"
-    return any(getattr(champion.pedigree, term) != getattr(manager.config, term) for term in terms)
+def _settle_title(run: Run, manager: PopulationManager, published: Champion | None, changes: Changes) -> None:
+    """Decide between the snapshot's champion, the one in the champion's file, and any from before a change of rules."""
+    holder = manager.validation.champion
+    if published and holds_title(manager.validation, published.network):
+        published = None
+    if changes.rescore:
+        _start_scores_afresh(run, manager, [champion for champion in (published, holder) if champion])
+        return
+    if holder and not manager.validation.results.episodes:  # its figures were dropped by a migration
+        manager.validation = manager.validation.vacated()
+        _admit(manager, holder)
+    if published is None:
+        return
+    will_recur = published.pedigree.generation >= manager.counters.generations and not changes.event
+    if will_recur and published.pedigree.options == manager.config.options:
+        manager.lost_champion = published
+    else:
+        _admit(manager, published)
 
 
-def fresh_manager(setup: Setup, start: Networks | None) -> Manager:
-    """A manager at generation 0."""
-    algorithm = setup.algorithm(setup.first_scaling() if start is None else start.scaling)
-    algorithm.begin(start)
-    manager = Manager(setup, algorithm, Counters(), Standing())
-    if start is not None:
-        seeds = training_seeds(setup.config.seed, 0, setup.config.episodes).tolist()
-        manager.standing = manager.judge.rescore(Standing(), Champion(start.single(0), Pedigree(genome=0, seeds=seeds)))
-    return manager
+def _start_scores_afresh(run: Run, manager: PopulationManager, champions: list[Champion]) -> None:
+    """Keep the champion of the old rules, and let it and those kept before it compete under the new ones."""
+    log.warning("Scores are no longer comparable with earlier ones, so the champion is scored again.")
+    earlier = list(run.kept_champion_files().values())[::-1][:RETURNING_CHAMPIONS]
+    if champions:
+        _keep(run, champions[0])
+    manager.validation = manager.validation.vacated()
+    manager.algorithm.forget_records()
+    manager.counters.forget_scores()
+    for champion in champions:
+        _admit(manager, champion)
+    for path in earlier:
+        try:
+            _admit(manager, Champion.load(path))
+        except DamagedError as error:
+            log.warning("%s", error)
 
 
-def _restored(setup: Setup, snapshot: Snapshot) -> Manager:
+def _keep(run: Run, champion: Champion) -> None:
+    generation = champion.pedigree.generation
+    if generation not in run.kept_champion_files():  # else it was kept at an earlier change, with its first figures
+        run.kept_champions.mkdir(exist_ok=True)
+        champion.save(run.kept_champions / f"generation-{generation}.json")
+    log.warning(
+        "The champion so far, of generation %d, is kept. To use it, give eval, export or watch: --generation %d",
+        generation,
+        generation,
+    )
+
+
+def _admit(manager: PopulationManager, champion: Champion) -> None:
+    manager.arena.check_shape(champion.network)
+    manager.validation = manager.validator.admit(manager.validation, champion, manager.algorithm.ask())
+
+
+def _replays_alike(manager: PopulationManager) -> bool:
+    """Whether the champion still earns its recorded scores. That stands in for a fingerprint of the rules."""
+    champion = manager.validation.champion
+    if champion is None or not manager.arena.divisible or not champion.pedigree.seeds:
+        return True
+    scores = manager.arena.play(champion.network, np.array(champion.pedigree.seeds, np.int64)).fitness[0]
+    return [score if np.isfinite(score) else None for score in scores.tolist()] == list(champion.pedigree.scores)
+
+
+def _restored(setup: Setup, snapshot: Snapshot) -> PopulationManager:
     notes = snapshot.notes
     try:
+        if not conforms_to_fields(notes["counters"], Counters) or not conforms_to_fields(
+            notes["validation"], ValidationState
+        ):
+            raise ValueError("its counters are not numbers")
         counters = Counters(**notes["counters"])
         algorithm = setup.algorithm(snapshot.arrays["scaling"].astype(SCALING).reshape(len(notes["ports"])))
         algorithm.generation = counters.generations
@@ -137,9 +134,9 @@ def _restored(setup: Setup, snapshot: Snapshot) -> Manager:
         champion = Champion.from_json(notes["champion"], snapshot.path) if notes["champion"] else None
         if champion:  # the game's file may have moved
             champion.pedigree = champion.pedigree.model_copy(update={"game": setup.config.game})
-        standing = Standing(champion, Marks(**snapshot.group("marks")), **notes["standing"])
+        validation = ValidationState(champion, Results(**snapshot.group("results")), **notes["validation"])
     except (KeyError, TypeError, ValueError) as error:
         raise DamagedError(
             f"{snapshot.path} cannot be used: {error}. Delete it to go back to the one before."
         ) from None
-    return Manager(setup, algorithm, counters, standing)
+    return PopulationManager(setup, algorithm, counters, validation)

@@ -12,12 +12,14 @@ from evolve.errors import InputError, log, suggest
 from evolve.network.form import Networks, Records
 from evolve.run.config import Config, FullConfig, refuse, valid_keys, validate
 from evolve.run.games import find_game, is_own_game, named_by_user
+from evolve.run.gate import config_layer
 from evolve.run.installed import installed_games
-from evolve.run.presets import preset_chain, preset_names, read_config
+from evolve.run.presets import preset_chain, preset_names
 from evolve.run.tables import Table, flatten, merge
 from evolve.settings import MAX_GENERATION_EPISODES, MAX_INPUTS
 
 LAYERED_ONLY = ("network.hidden", "network.activation", "network.output_activation")
+SEEDED_ONLY = ("episodes", "validation_episodes")
 
 
 class Setup(NamedTuple):
@@ -58,20 +60,16 @@ def target_layers(target: str, game: str | None = None, remember: bool = False) 
 
     `game` takes the place of the one that a config names. With `remember`, runs may use that game's code from now on.
     """
-    own, folder = {"game": target}, Path()
+    known = {*preset_names(), *installed_games()}
     if target.lower().endswith(".toml"):
-        own, folder = read_config(Path(target)), Path(target).parent
-        if not isinstance(own.get("game", game), str):
-            raise InputError(f'{target} must name its game, as in: game = "survive-line"')
-    elif target not in (known := {*preset_names(), *installed_games()}) and not is_own_game(target):
+        own = config_layer(Path(target), game, remember)
+    elif target in known or is_own_game(target):
+        own = {"game": named_by_user(game or target, remember=remember)}
+    else:
         files = [name for name in (f"{target}.py", f"{target}.toml") if Path(name).is_file()]
         hint = f"Did you mean {files[0]!r}?" if files else suggest(target, known)
         hint = f"To go on with a run, use: evolve resume {target}" if Path(target).is_dir() else hint
         raise InputError(f"There is no game or preset called {target!r}. {hint}")
-    if game is not None:
-        own["game"] = named_by_user(game, remember=remember)
-    elif "format" not in own:  # a run's config may be someone else's, so naming it is not naming its code
-        own["game"] = named_by_user(own["game"], folder, remember)
     below = preset_chain(own["game"]) or [{"game": own["game"], **find_game(own["game"]).defaults}]
     return [*below, own]
 
@@ -103,11 +101,14 @@ def is_idle(key: str, algorithm: str) -> bool:
     return key.partition(".")[0] in set(ALGORITHMS) - {algorithm} or (algorithm == "neat" and key in LAYERED_ONLY)
 
 
-def note_idle(changes: Mapping[str, Any] | None, algorithm: str, config: Table | None = None) -> None:
-    """Say which of these settings the chosen algorithm does not read. A saved run's `config` has them all."""
-    for key in flatten({} if config is None or "format" in config else config) | flatten(changes or {}):
-        if is_idle(key, algorithm):
-            log.warning("%s has no effect with the %s algorithm.", key, algorithm)
+def note_idle(changes: Mapping[str, Any] | None, setup: Setup, config: Table | None = None) -> None:
+    """Say which of the user's settings have no effect. A stored `config` holds every setting, and so is passed over."""
+    given = flatten({} if config is None or "format" in config else config) | flatten(changes or {})
+    for key, value in given.items():
+        if is_idle(key, setup.config.algorithm):
+            log.warning("%s has no effect with the %s algorithm.", key, setup.config.algorithm)
+        elif key in SEEDED_ONLY and setup.arena.fixed_start and value != 1:
+            log.warning("%s has no effect: %s has one fixed start, so one episode tells all.", key, setup.arena.name)
 
 
 def open_setup(table: Table, crew: Crew) -> Setup:

@@ -8,21 +8,28 @@ from typing import Any
 
 from evolve.compiled.threads import Threads
 from evolve.engine.arena import Crew
-from evolve.errors import EvolveError, log
+from evolve.errors import EvolveError, InputError, log
+from evolve.run import trust
+from evolve.run.changes import find_changes
 from evolve.run.checking import first_trial
+from evolve.run.checkpointer import Checkpointer
 from evolve.run.creation import create
 from evolve.run.files import Place, write_text, writing
-from evolve.run.folder import Run
-from evolve.run.games import named_by_user
+from evolve.run.gate import stored_layer
 from evolve.run.hardware import Hardware
-from evolve.run.history import HistoryWriter
+from evolve.run.history_writer import HistoryWriter
 from evolve.run.interrupts import Interrupted, Interrupts
-from evolve.run.keeper import Keeper
-from evolve.run.recovery import Salvage, revive, salvage
+from evolve.run.presets import read_config
+from evolve.run.recovery import revive
+from evolve.run.run import Run
+from evolve.run.salvage import Salvage, salvage
 from evolve.run.setup import Setup, compose, note_idle, open_setup
+from evolve.run.study import Change
+from evolve.run.summary import Summary
+from evolve.run.tables import flatten, merge
 from evolve.run.warming import warm_up
 
-Progress = Callable[[dict[str, Any]], None]
+Progress = Callable[[Summary], None]
 
 
 def train(
@@ -63,39 +70,59 @@ def resume(
     `game` names the run's own Python file, if that has moved or this user has not trained from it.
     On Ctrl-C or SIGTERM the run is saved, and then the signal takes its usual course.
     """
-    folder, interrupts = Run.find(run), Interrupts()
-    carry_on(folder, Hardware(workers, device, cluster), interrupts, generations, time, settings, game, progress)
+    folder = Run.find(run)
+    interrupts = Interrupts()
+    change = Change(generations=generations, time=time, settings=dict(settings or {}), game=game)
+    carry_on(folder, Hardware(workers, device, cluster), interrupts, change, progress)
     interrupts.pass_on()
     return folder
 
 
-def carry_on(
-    run: Run,
-    hardware: Hardware,
-    interrupts: Interrupts,
-    generations: int | None = None,
-    time: str | float | None = None,
-    settings: Mapping[str, Any] | None = None,
-    game: str | None = None,
-    progress: Progress | None = None,
-) -> None:
-    """Train until a stop rule holds or a stop is asked for. A signal is left in `interrupts`."""
+def carry_on(run: Run, hardware: Hardware, interrupts: Interrupts, change: Change, progress: Progress | None) -> None:
+    """Train until a stop rule holds or a stop is asked for. A signal is left in `interrupts`.
+
+    `progress` is first called once `change` has been saved in a snapshot.
+    """
     with writing(run.path), run.locked(), interrupts.listening(run.stop_file), ExitStack() as stack:
-        crew = Crew(stack.enter_context(closing(Threads(hardware.workers))), interrupts.check)
+        threads = stack.enter_context(closing(Threads(hardware.workers)))
         saved = salvage(run)
-        table = saved.table | ({"game": named_by_user(game, remember=True)} if game else {})
-        setup = open_setup(compose([table], settings or {}, generations, time), crew)
-        hardware.check(stack.enter_context(setup.arena))
-        note_idle(settings, setup.config.algorithm)
-        if keeper := _wake(run, setup, hardware, saved, interrupts, stack):
-            counters = keeper.manager.counters
-            counters.budget_start = counters.budget_start if time is None else counters.seconds
-            _run(keeper, interrupts, progress or (lambda summary: None))
+        setup = _changed_setup(run, saved, change, Crew(threads, interrupts.check))
+        stack.enter_context(setup.arena)
+        hardware.check(setup)
+        note_idle(change["settings"], setup)
+        checkpointer = _wake(run, setup, hardware, saved, interrupts, stack)
+        if checkpointer is None:
+            return
+        counters = checkpointer.manager.counters
+        if change["time"] is not None:
+            counters.budget_start = counters.seconds
+        _train(checkpointer, interrupts, progress or (lambda summary: None))
+
+
+def check_change(run: Run, hardware: Hardware, change: Change) -> None:
+    """Refuse a change that a run could not take, without making it."""
+    with writing(run.path), run.locked():
+        saved = salvage(run)
+        setup = _changed_setup(run, saved, change, Crew())
+        with setup.arena:
+            hardware.check(setup)
+            setup.check()
+            if saved.snapshot:
+                find_changes(saved.snapshot.notes, setup)
+
+
+def _changed_setup(run: Run, saved: Salvage, change: Change, crew: Crew) -> Setup:
+    settings = change["settings"]
+    stored = stored_layer(saved.table, run.config_file, change["game"], remember=True, overridden=settings)
+    setup = open_setup(compose([stored], settings, change["generations"], change["time"]), crew)
+    if "assets" in flatten(merge({}, settings)):
+        trust.allow_assets(setup.config.game, setup.config.assets)
+    return setup
 
 
 def _wake(
     run: Run, setup: Setup, hardware: Hardware, saved: Salvage, interrupts: Interrupts, stack: ExitStack
-) -> Keeper | None:
+) -> Checkpointer | None:
     """Accept the settings, compile, and rebuild the run's state. None if a stop comes first."""
 
     def get_ready() -> None:
@@ -103,50 +130,68 @@ def _wake(
         warm_up(setup)
 
     rebuild = revive(run, setup, saved)
-    write_text(run.config_file, setup.config.toml())
-    image = saved.snapshot.arrays["history"].tobytes() if saved.snapshot else None
-    history, started = stack.enter_context(closing(HistoryWriter(run.history_file, image))), clock.time()
-    summary = run.recorded_summary() | {"state": "running", "stop_reason": None, "error": None, "started": started}
+    _write_config(run, setup)
+    image = saved.snapshot.history() if saved.snapshot else None
+    history = stack.enter_context(closing(HistoryWriter(run.history_file, image)))
+    started = clock.time()
+    summary = run.recorded_summary()
+    summary.update({"state": "running", "stop_reason": None, "error": None, "started": started})
+    summary.update({"trainer_generations": 0, "generation_seconds": 0.0, "generation_share": 0.0})
     if saved.champion:  # after a crash it may be newer than the snapshot
         summary["champion"] = saved.champion.figures()
     history.flush(summary)
     try:
         stack.enter_context(hardware.engaged(setup))
         interrupts.await_work(get_ready)
-        manager, published = rebuild()
+        manager = rebuild()
     except Interrupted:
-        history.flush(summary | {"state": "stopped", "stop_reason": "interrupted", "interrupted_by": interrupts.cause})
+        summary.update({"state": "stopped", "stop_reason": "interrupted", "interrupted_by": interrupts.cause})
+        history.flush(summary)
         return None
     except EvolveError as error:
-        history.flush(summary | {"state": "stopped", "stop_reason": "error", "error": str(error)})
+        summary.update({"state": "stopped", "stop_reason": "error", "error": str(error)})
+        history.flush(summary)
         raise
-    return Keeper(run, manager, history, published, started)
+    return Checkpointer(run, manager, history, started)
 
 
-def _run(keeper: Keeper, interrupts: Interrupts, progress: Progress) -> None:
-    manager = keeper.manager
-    progress(keeper.snapshot())
-    manager.start_clock()
+def _write_config(run: Run, setup: Setup) -> None:
+    """A config that says the same already is left as it is, with any comments that the user has added."""
+    with suppress(InputError):
+        if read_config(run.config_file) == setup.config.table():
+            return
+    write_text(run.config_file, setup.config.toml())
+
+
+def _train(checkpointer: Checkpointer, interrupts: Interrupts, progress: Progress) -> None:
+    manager = checkpointer.manager
+
+    def report(summary: Summary | None) -> None:
+        if summary:
+            progress(summary)
+
+    progress(checkpointer.snapshot())
     try:
-        while not (reason := manager.stop_reason()):
-            manager.advance(keeper.history)
-            if summary := keeper.tend():
-                progress(summary)
-            interrupts.check()
+        reason = manager.train(
+            checkpointer.history,
+            after_generation=lambda: report(checkpointer.after_generation()),
+            during_generation=lambda: report(checkpointer.during_generation()),
+        )
     except Interrupted:
-        reason, keeper.interrupted_by = "interrupted", interrupts.cause
+        reason = "interrupted"
+        checkpointer.interrupted_by = interrupts.cause
     except (OSError, sqlite3.Error) as error:
-        keeper.error = str(error)
+        checkpointer.error = str(error)
         with suppress(OSError, sqlite3.Error):
-            keeper.flush("error")
+            checkpointer.flush("error")
         raise
     except BaseException as error:
-        keeper.error = str(error) or repr(error)
+        checkpointer.error = str(error) or repr(error)
         if manager.algorithm.generation == manager.counters.generations:  # else breeding itself failed half way
-            keeper.snapshot("error")
+            checkpointer.snapshot("error")
         raise
     if reason == "fitness" and manager.counters.generations == 1:
         log.warning(
             "The first generation already meets the fitness threshold. Was it copied from another game's config?"
         )
-    progress(keeper.snapshot(reason))
+    progress(checkpointer.snapshot(reason))

@@ -1,29 +1,37 @@
 """Repeats and grids: ordinary runs in one folder, trained one after another and then compared on unseen episodes."""
 
 import itertools
+import json
 import math
+import os
 import re
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from evolve.errors import InputError, log
+from evolve.run import trust
 from evolve.run.creation import establish, prepare
 from evolve.run.files import Place
-from evolve.run.folder import Run
+from evolve.run.games import named_by_user
+from evolve.run.gate import allow_pictures
 from evolve.run.hardware import Hardware
 from evolve.run.interrupts import Interrupted, Interrupts
 from evolve.run.players import arena_for
-from evolve.run.tables import Table, merge
-from evolve.run.training import carry_on
+from evolve.run.run import Run
+from evolve.run.study import BatchPlan, Change, Group, Study
+from evolve.run.summary import Summary
+from evolve.run.tables import Table, flatten, merge
+from evolve.run.training import Progress, carry_on, check_change
 from evolve.search.spread import spread
-from evolve.search.study import Plan, Study
 from evolve.search.trials import unseen_score
 from evolve.wording import label
 
 MOST_RUNS = 1000
 UNFINISHED = (None, "interrupted", "error")
+NO_CHANGE = Change(generations=None, time=None, settings={}, game=None)
+MAY_DIFFER = ("seed", "snapshot_seconds", "assets", "game")
 
 
 def count_runs(grid: Mapping[str, Sequence[Any]], seeds: int) -> int:
@@ -35,7 +43,7 @@ def count_runs(grid: Mapping[str, Sequence[Any]], seeds: int) -> int:
 
 def plan_batch(
     target: Place, grid: Mapping[str, Sequence[Any]], seeds: int, hardware: Hardware, choices: Table
-) -> tuple[Plan, Any]:
+) -> tuple[BatchPlan, Callable[[Study], None]]:
     """The plan, and a function that makes every run's folder in a study. Each cell gets the same seeds."""
     count_runs(grid, seeds)
     if "seed" in grid:
@@ -47,43 +55,127 @@ def plan_batch(
     ready = [prepare(target, hardware, settings=merge(settings, cell), **choices) for cell in cells]
     if not all(setup.config.stop.model_dump(exclude_defaults=True) for setup, _ in ready):
         raise InputError("With no stop rule, the first run would never end. Give --time or --generations.")
-    numbers, groups = [(ready[0][0].config.seed + step + 2**63) % 2**64 - 2**63 for step in range(seeds)], []
+    first = ready[0][0].config
+    numbers = [(first.seed + step + 2**63) % 2**64 - 2**63 for step in range(seeds)]
+    groups = []
     for place, cell in enumerate(cells, 1):
         folder = re.sub(r"[^\w=-]+", "-", f"{place}-{label(cell)}")[:60].strip("-") + "/" if grid else ""
-        groups.append({"settings": cell, "runs": [f"{folder}seed-{seed}" for seed in numbers]})
+        groups.append(Group(settings=cell, runs=[f"{folder}seed-{seed}" for seed in numbers]))
 
     def furnish(study: Study) -> None:
         for group, (setup, networks) in zip(groups, ready, strict=True):
             for seed, name in zip(numbers, group["runs"], strict=True):
                 establish(Run(study.path / name), setup.config.model_copy(update={"seed": seed}), networks)
 
-    return {"kind": "grid" if grid else "repeat", "game": ready[0][0].config.game, "groups": groups}, furnish
+    return BatchPlan(kind="grid" if grid else "repeat", game=first.game, groups=groups), furnish
 
 
-def run_batch(study: Study, plan: Plan, hardware: Hardware, interrupts: Interrupts, **changes: Any) -> None:
-    """Finish every run, and put the comparison in the plan. `changes` are those of `resume`, for each run."""
-    runs, changed = study.members(), any(value for key, value in changes.items() if key != "progress")
-    for place, run in enumerate(runs, 1):
-        if changed or run.summary()["stop_reason"] in UNFINISHED:
-            log.info("Run %d of %d: %s", place, len(runs), run.path.relative_to(study.path))
-            carry_on(run, hardware, interrupts, **changes)
-            if run.summary()["stop_reason"] == "interrupted":
-                raise Interrupted
-    rows = []
+def _run_names(plan: BatchPlan) -> list[str]:
+    return [name for group in plan["groups"] for name in group["runs"]]
+
+
+def record_change(study: Study, plan: BatchPlan, hardware: Hardware, change: Change) -> None:
+    """Put a change in the plan for every run, so that an interruption cannot leave some with it and some without."""
+    if change == NO_CHANGE:
+        return
+    change = _portable(change, plan["game"])
+    pending = {name: _combined(plan.get("changes", {}).get(name, NO_CHANGE), change) for name in _run_names(plan)}
     for group in plan["groups"]:
-        members = [Run(study.path / name) for name in group["runs"]]
-        ends = [run.summary() for run in members]
-        costs = {key: statistics.median(end[key] for end in ends) for key in ("generations", "evaluations", "seconds")}
-        solved = sum(bool(end["champion"] and end["champion"]["solved"]) for end in ends)
-        scores = [_judged(run, interrupts) for run in members]
-        rows.append({"settings": group["settings"], **spread(scores), **costs, "solved": solved})
+        name = group["runs"][0]
+        check_change(Run(study.path / name), hardware, pending[name])
+    plan["changes"] = pending
+
+
+def _portable(change: Change, game: str) -> Change:
+    """The user's change as plain data that means the same from any working folder, with what it names allowed."""
+    new_game = change["game"] and named_by_user(change["game"], remember=True)
+    settings = json.loads(json.dumps(merge({}, change["settings"]), default=os.fspath))
+    if "assets" in settings:
+        assets = settings["assets"]
+        trust.allow_assets(new_game or game, assets if isinstance(assets, list) else [assets])
+    if "options" in settings:
+        settings["options"] = allow_pictures({"game": new_game or game, "options": settings["options"]})["options"]
+    return Change(generations=change["generations"], time=change["time"], settings=settings, game=new_game)
+
+
+def _combined(earlier: Change, later: Change) -> Change:
+    """One change with the effect of two. A limit replaces all earlier stop rules."""
+    has_limit = later["generations"] is not None or later["time"] is not None
+    limits = later if has_limit else earlier
+    settings = {key: value for key, value in earlier["settings"].items() if key != "stop" or not has_limit}
+    return Change(
+        generations=limits["generations"],
+        time=limits["time"],
+        settings=merge(settings, later["settings"]),
+        game=later["game"] or earlier["game"],
+    )
+
+
+def run_batch(
+    study: Study, plan: BatchPlan, hardware: Hardware, interrupts: Interrupts, progress: Progress | None
+) -> None:
+    """Finish every run, with any change that the plan holds for it, and put the comparison in the plan."""
+    names = _run_names(plan)
+    for place, name in enumerate(names, 1):
+        run = Run(study.path / name)
+        if name in plan.get("changes", {}) or run.summary()["stop_reason"] in UNFINISHED:
+            log.info("Run %d of %d: %s", place, len(names), name)
+            _finish_run(study, plan, name, hardware, interrupts, progress)
+    rows = [_compare(study, group, interrupts) for group in plan["groups"]]
     plan["result"] = {"groups": rows} if plan["kind"] == "grid" else rows[0]
 
 
-def _judged(run: Run, interrupts: Interrupts) -> float | None:
+def _finish_run(
+    study: Study, plan: BatchPlan, name: str, hardware: Hardware, interrupts: Interrupts, progress: Progress | None
+) -> None:
+    run = Run(study.path / name)
+    pending = plan.get("changes", {})
+
+    def report(summary: Summary) -> None:
+        if pending.pop(name, None):  # the first report comes once the run has saved the change
+            study.save(plan)
+        if progress:
+            progress(summary)
+
+    carry_on(run, hardware, interrupts, pending.get(name, NO_CHANGE), report)
+    if run.summary()["stop_reason"] == "interrupted":
+        raise Interrupted
+
+
+def _compare(study: Study, group: Group, interrupts: Interrupts) -> Table:
+    members = [Run(study.path / name) for name in group["runs"]]
+    _refuse_mixed_settings(study, members)
+    ends = [run.summary() for run in members]
+    return {
+        "settings": group.get("settings", {}),
+        **spread([_unseen_score(run, interrupts) for run in members]),
+        "generations": statistics.median(end["generations"] for end in ends),
+        "evaluations": statistics.median(end["evaluations"] for end in ends),
+        "seconds": statistics.median(end["seconds"] for end in ends),
+        "solved": sum(bool(end["champion"] and end["champion"]["solved"]) for end in ends),
+    }
+
+
+def _refuse_mixed_settings(study: Study, members: list[Run]) -> None:
+    """A run that was resumed by itself may no longer belong in one median with the others."""
+    first = flatten(members[0].config())
+    for run in members[1:]:
+        own = flatten(run.config())
+        for key in first | own:
+            if key not in MAY_DIFFER and repr(own.get(key)) != repr(first.get(key)):
+                raise InputError(
+                    f"{key} is {first.get(key, 'unset')!s:.60} in {members[0].path.name} but "
+                    f"{own.get(key, 'unset')!s:.60} in {run.path.name}, so their scores do not make one median. "
+                    f'Give them all one value with --set, --generations or --time on: evolve resume "{study.path}"'
+                )
+
+
+def _unseen_score(run: Run, interrupts: Interrupts) -> float | None:
+    """None if the run has no champion, or one with no finite score."""
     interrupts.check()
-    with suppress(InputError):  # it has no champion, or one with no finite score
-        champion = run.champion()
-        with arena_for(champion) as arena:
-            return unseen_score(arena, champion)
+    if run.summary()["champion"] is None:
+        return None
+    champion = run.champion()
+    with arena_for(champion) as arena, arena.crew.also_checking(interrupts.check), suppress(InputError):
+        return unseen_score(arena, champion)
     return None

@@ -4,19 +4,20 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from evolve.errors import InputError, log
 from evolve.run.config import FullConfig, Stop, parse_duration, refuse, validate
 from evolve.run.creation import new_folder, prepare, refuse_used, write_start
 from evolve.run.files import Place, writing
-from evolve.run.folder import HOME, Run
+from evolve.run.folder import HOME
 from evolve.run.hardware import Hardware, require_extra
+from evolve.run.run import Run
 from evolve.run.setup import target_layers
+from evolve.run.study import Plan, SearchPlan, Study
 from evolve.run.tables import Table, merge
 from evolve.search.batch import count_runs, plan_batch
-from evolve.search.space import check_space, default_space, read_sweep
-from evolve.search.study import Plan, Study
+from evolve.search.space import check_space, check_stored_choices, default_space, read_sweep, with_pictures_allowed
 from evolve.search.trials import FINAL_SEEDS
 
 USUAL_TOTAL, USUAL_TRIALS, OVERHEAD = "10m", 40, 1.1
@@ -50,20 +51,25 @@ def create_sweep(
     if run is not None and (study := Study(run)).exists():
         return _reopened(study, request, trials, total)
     changes = merge({}, choices.get("settings") or {})
-    table = target_layers(os.fspath(target), choices.get("game"))[-1].get("sweep", {})
+    own_layer = target_layers(os.fspath(target), choices.get("game"))[-1]
+    table = own_layer.get("sweep", {})
     if not isinstance(table, dict) or not isinstance(overrides := changes.pop("sweep", {}), dict):
         raise InputError("sweep: this must be a table.")
+    if "format" in own_layer:
+        check_stored_choices(own_layer["game"], read_sweep(table)[1])
     table = merge(merge({}, table), overrides)
     own, space = read_sweep(table if repeat is None else merge(table, {"seeds": repeat}))
     choices |= {"settings": changes}
 
     def planned() -> tuple[Plan, Furnish]:
+        plan: Plan
         if grid:
             limit = {"time": f"{total / count_runs(grid, own.seeds):.3f}"} if total else {}
             plan, furnish = plan_batch(target, grid, own.seeds, hardware, choices | limit)
         else:
             plan, furnish = _plan_search(target, hardware, choices, space, own.seeds, own.run_time, trials, total)
-        return plan | {"request": request}, furnish
+        plan["request"] = request
+        return plan, furnish
 
     return _found(target, run, planned)
 
@@ -102,9 +108,19 @@ def _plan_search(
     validate(FullConfig, base | {"stop": budget}, problems := list[str]())
     refuse(problems)
     check_space(base, space)
-    plan = {"kind": "search", "game": base["game"], "base": base, "space": space, "seeds": seeds, "budget": budget}
-    progress: Plan = {"most_trials": trials, "total": total, "seconds": 0.0, "trials": []}
-    return plan | progress, lambda study: write_start(Run(study), networks)
+    plan = SearchPlan(
+        kind="search",
+        game=base["game"],
+        base=base,
+        space=with_pictures_allowed(base["game"], space),
+        seeds=seeds,
+        budget=budget,
+        most_trials=trials,
+        total=total,
+        seconds=0.0,
+        trials=[],
+    )
+    return plan, lambda study: write_start(study, networks)
 
 
 def _found(target: Place, run: Place | None, planned: Callable[[], tuple[Plan, Furnish]]) -> Study:
@@ -117,18 +133,23 @@ def _found(target: Place, run: Place | None, planned: Callable[[], tuple[Plan, F
         with study.locked():
             refuse_used(Run(study))
             furnish(study)
-            study.save(plan | {"state": "running"})
+            plan["state"] = "running"
+            study.save(plan)
     return study
 
 
 def _reopened(study: Study, request: Table, trials: int | None, total: float | None) -> Study:
     with study.locked():
+        study.repair()
         plan = study.plan()
         if plan.get("request") != request:
             raise InputError(
                 f'{study.path} holds other work. Choose a new folder, or go on: evolve resume "{study.path}"'
             )
         if plan["kind"] == "search":
-            study.save(plan | {"most_trials": trials or plan["most_trials"], "total": total or plan["total"]})
+            search = cast(SearchPlan, plan)
+            search["most_trials"] = trials or search["most_trials"]
+            search["total"] = total or search["total"]
+            study.save(search)
     log.info("Going on with the sweep in %s.", study.path)
     return study

@@ -1,7 +1,7 @@
 """The `[sweep]` table: which settings a search varies, and how each trial is run."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 from evolve.algorithms import ALGORITHMS
 from evolve.engine.arena import Crew
 from evolve.run.config import Duration, refuse, validate
+from evolve.run.gate import allow_pictures, stored_layer
 from evolve.run.setup import Setup, open_setup
-from evolve.run.tables import Table, merge
+from evolve.run.tables import Table, flatten, merge
 from evolve.settings import Settings
 
 FIXED = ("format", "game", "seed", "validation_episodes", "snapshot_seconds", "stop", "assets")
@@ -77,6 +78,26 @@ def check_space(base: Table, space: Table) -> None:
     for key, values in space.items():
         for value in values if isinstance(values, list) else (values["low"], values["high"]):
             open_setup(merge(base, {key: value}), Crew()).arena.close()
+
+
+def with_pictures_allowed(game: str, space: Table) -> Table:
+    """The space with the paths of any pictures made absolute, and noted as the user's own choice."""
+
+    def allowed(key: str, value: Any) -> Any:
+        return flatten(allow_pictures(merge({"game": game}, {key: value}))).get(key, value)
+
+    return {
+        key: [allowed(key, value) for value in values] if isinstance(values, list) else values
+        for key, values in space.items()
+    }
+
+
+def check_stored_choices(game: str, space: Table, made: Sequence[Table] = ()) -> None:
+    """Pass the choices that a stored space offers, and those `made` already, through the gate. Raises InputError."""
+    offered = [{key: value} for key, values in space.items() if isinstance(values, list) for value in values]
+    for settings in [*offered, *made]:
+        refuse([f"sweep.{key}: this cannot be varied." for key in settings if key.partition(".")[0] in FIXED])
+        stored_layer(merge({"game": game}, settings), None)
 
 
 def distributions(space: Table) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """One short run of a search, which is kept in memory. It is played here, or as one errand on a cluster."""
 
-import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -30,31 +29,21 @@ class Outcome(NamedTuple):
     fault: str | None = None
 
 
-class _OutOfTime(Exception):
-    """Abandons a generation that would overrun the budget."""
-
-
 def _play_out(setup: Setup, start: Networks | None, unseen: bool) -> Outcome:
-    """Train until a stop rule holds."""
-    crew, check = setup.arena.crew, setup.arena.crew.check
+    """Train until a stop rule holds. A generation that would overrun the budget is dropped."""
     setup.check(start)
     manager = fresh_manager(setup, start)
-    deadline, found = time.monotonic() + (manager.time_left() or float("inf")), 0.0
+    counters = manager.counters
+    found = 0.0
 
-    def punctual() -> None:
-        check()
-        if time.monotonic() > deadline:
-            raise _OutOfTime
+    def note_time_of_champion() -> None:
+        nonlocal found
+        if counters.improved == counters.generations:
+            found = counters.seconds
 
-    try:
-        crew.check = punctual
-        with suppress(_OutOfTime):
-            while not manager.stop_reason():
-                manager.advance(None)
-                found = manager.counters.seconds if manager.counters.improved == manager.counters.generations else found
-    finally:
-        crew.check = check
-    if (champion := manager.standing.champion) is None:
+    manager.train(after_generation=note_time_of_champion, overtime=0)
+    champion = manager.champion
+    if champion is None:
         return Outcome(None, "no generation was finished in time")
     if unseen:
         return Outcome(unseen_score(setup.arena, champion))

@@ -14,12 +14,12 @@ from scipy.stats import mannwhitneyu
 from evolve.engine.arena import Crew
 from evolve.errors import InputError, log
 from evolve.run.config import parse_duration
-from evolve.run.files import write_text
+from evolve.run.files import read_text, set_aside, write_text
 from evolve.run.setup import is_idle, open_setup
+from evolve.run.study import SearchPlan, Study, Trial
 from evolve.run.tables import Table, merge
 from evolve.search.space import as_settings, distributions
 from evolve.search.spread import spread
-from evolve.search.study import Plan, Study
 from evolve.search.trials import FINAL_SEEDS, Desk
 from evolve.seeds import derive
 from evolve.wording import figure, label
@@ -31,7 +31,7 @@ STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed"
 class Search:
     """All trials run on the same seeds, one at a time. One that falls below the median of the others is dropped."""
 
-    def __init__(self, study: Study, plan: Plan, desk: Desk) -> None:
+    def __init__(self, study: Study, plan: SearchPlan, desk: Desk) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.study, self.plan, self.desk, self.trials = study, plan, desk, plan["trials"]
         self._space, self._zero = distributions(plan["space"]), time.monotonic() - plan["seconds"]
@@ -43,10 +43,15 @@ class Search:
             if trial["state"] != "running":
                 self._optuna.add_trial(self._frozen(trial, STATES[trial["state"]], _means(trial["scores"])))
 
-    def _frozen(self, trial: Table, state: TrialState, means: list[float]) -> Any:
+    def _frozen(self, trial: Trial, state: TrialState, means: list[float]) -> Any:
         value = means[-1] if state == TrialState.COMPLETE else None
-        known = {"params": trial["params"], "distributions": self._space, "intermediate_values": dict(enumerate(means))}
-        return optuna.trial.create_trial(state=state, value=value, **known)
+        return optuna.trial.create_trial(
+            state=state,
+            value=value,
+            params=trial["params"],
+            distributions=self._space,
+            intermediate_values=dict(enumerate(means)),
+        )
 
     def _table(self, settings: Table, purpose: str, index: int) -> Table:
         seed = derive(self.plan["base"]["seed"], purpose, index) % 10**9
@@ -92,7 +97,8 @@ class Search:
         number, (score, fault) = self.desk.collect()
         trial, live = self.trials[number], self._live[number]
         if score is None:
-            trial |= {"state": "failed", "fault": fault}
+            trial["state"] = "failed"
+            trial["fault"] = fault
         else:
             trial["scores"].append(score)
             live.report(mean := statistics.mean(trial["scores"]), len(trial["scores"]) - 1)
@@ -125,7 +131,7 @@ class Search:
         kept["network"] = {
             key: value for key, value in kept["network"].items() if not is_idle(f"network.{key}", config.algorithm)
         }
-        write_text(self.study.best_file, tomli_w.dumps(kept))
+        self._write_best(tomli_w.dumps(kept))
         result = {
             "best": best["settings"],
             "best_trial": self.trials.index(best) + 1,
@@ -136,6 +142,15 @@ class Search:
         chance = float(mannwhitneyu(*scores, alternative="greater").pvalue)
         self.plan["result"] = result | {"comparison": sides, "p_value": chance, "importance": self._importance()}
         self._save()
+
+    def _write_best(self, text: str) -> None:
+        """Write `best.toml`. One that the user has edited is kept under another name."""
+        path = self.study.best_file
+        if path.exists() and read_text(path) not in (text, self.plan.get("best_text")):
+            log.warning("%s is not as the search left it.", path)
+            set_aside(path, "earlier")
+        write_text(path, text)
+        self.plan["best_text"] = text
 
     def _compare(self, best: Table) -> dict[str, Any]:
         """Train both on fresh seeds with the trials' budget, and score their champions on unseen episodes."""

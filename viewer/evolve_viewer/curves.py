@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolve.errors import InputError
-from evolve.run.folder import Run
 from evolve.run.installed import installed_games
-from evolve.run.presets import read_config
+from evolve.run.run import Run
 from evolve.run.tables import flatten
 
 Series = NDArray[np.float64]
@@ -53,7 +52,7 @@ def read_curves(run: Run, axis: str) -> Curves:
     series = dict(zip(COLUMNS, np.array(run.query(query, [last // POINTS + 1]), np.float64).T, strict=True))
     series["speed"] = np.diff(series["steps"], prepend=0) / np.maximum(np.diff(series["seconds"], prepend=0), 1e-9)
     events = run.query(f"SELECT {AXES[axis]}, event FROM generations WHERE event IS NOT NULL")
-    return Curves(run, read_config(run.config_file), series[AXES[axis]], series, events)
+    return Curves(run, run.config(), series[AXES[axis]], series, events)
 
 
 def champion_metrics(curves: Curves) -> dict[str, NDArray[Any]]:
@@ -65,6 +64,8 @@ def champion_metrics(curves: Curves) -> dict[str, NDArray[Any]]:
     from evolve.run.players import arena_for
 
     champion = curves.run.champion()
+    if champion.pedigree.game != curves.config["game"]:  # it might name Python code, which `plot` never runs
+        return {}
     return play_unseen(arena_for(champion), champion.network, HISTOGRAM_EPISODES, 0).metrics
 
 

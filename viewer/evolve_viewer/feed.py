@@ -1,8 +1,8 @@
 """What the viewer knows of a run. A thread keeps it fresh, so that reading files never costs a frame."""
 
-import json
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from evolve.errors import EvolveError
 from evolve.network.form import Networks, join
-from evolve.network.storage import from_bytes
-from evolve.run.champion import Champion, Pedigree
-from evolve.run.folder import Run
+from evolve.run.champion import Champion
+from evolve.run.run import Run
 
 POLL_SECONDS = 0.25
 CURVE_POINTS = 400
@@ -31,7 +30,7 @@ class Feed:
 
     def __init__(self, champion: Champion | None) -> None:
         self.champion = champion
-        self.summary: dict[str, Any] = {}
+        self.summary: Mapping[str, Any] = {}
         self.curve: NDArray[np.float64] = np.zeros((0, 5))
         """Rows of generation, best, mean, standard deviation and the champion's validation score."""
         self.kept: list[int] = []
@@ -81,7 +80,7 @@ class RunFeed(Feed):
 
     def _read_curve(self) -> None:
         rows = self.run.query(
-            "SELECT max(generation), avg(best), avg(mean), avg(stdev), max(validation) FROM generations"
+            "SELECT max(generation), avg(best), avg(mean), avg(stdev), avg(validation) FROM generations"
             " GROUP BY generation / ? ORDER BY 1",
             [self.summary["generations"] // CURVE_POINTS + 1],
         )
@@ -92,16 +91,8 @@ class RunFeed(Feed):
     def best(self, generation: int) -> Champion | None:
         if self.champion is None:
             return None
-        best = self.run.best(generation)
-        scores = [score if score is not None and np.isfinite(score) else None for score in json.loads(best.scores)]
-        pedigree = Pedigree(
-            **self.champion.pedigree.model_dump(include={"game", "rules"}),
-            **{name: getattr(best, name) for name in ("generation", "genome", "species", "fitness")},
-            options=json.loads(best.options),
-            seeds=tuple(range(best.first_seed, best.first_seed + len(scores))),
-            scores=tuple(scores),
-        )
-        return Champion(from_bytes(best.network), pedigree)
+        kept = self.run.kept_champion_files().get(generation)
+        return Champion.load(kept) if kept else Champion.from_best(self.run.best(generation), self.champion.pedigree)
 
     def follow(self) -> None:
         def poll() -> None:

@@ -11,12 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
+from PIL import Image
 
 from evolve.errors import EvolveError, log
 from evolve.run.files import Place, replacing
-from evolve.run.folder import Run
-from evolve.run.outputs import check_output
-from evolve.search.study import Study, find_folder
+from evolve.run.outputs import check_output, default_output
+from evolve.run.run import Run
+from evolve.run.study import Study, find_folder
 from evolve_viewer import theme
 from evolve_viewer.curves import Curves, band, champion_metrics, group_by_settings, read_curves, species_sizes
 from evolve_viewer.graph import labelled_inputs, lay_out
@@ -24,6 +25,7 @@ from evolve_viewer.study_plots import draw_search
 from evolve_viewer.theme import ink
 
 ENDINGS = (".png", ".svg", ".pdf")
+SOFTWARE = "Evolve"
 SIZE = (12, 7.6)
 NAMED_EVENTS = 6
 ABOVE: Any = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 4, "frameon": False, "borderaxespad": 0}
@@ -60,7 +62,7 @@ def plot(runs: Sequence[Place], output: Path | None, axis: str) -> Path | None:
     runs = runs or [find_folder(None)]
     search = len(runs) == 1 and Study(runs[0]).exists() and not Study(runs[0]).members()
     found = [] if search else [run for path in runs for run in Run.find_all(path)]
-    begun = [run for run in found if run.history_file.exists() and run.recorded_summary()["generations"]]
+    begun = [run for run in found if run.has_begun() and run.recorded_summary()["generations"]]
     histories = [read_curves(run, axis) for run in begun or found]
     with matplotlib.rc_context(STYLE):
         figure = _window() if output is None else None
@@ -74,14 +76,26 @@ def plot(runs: Sequence[Place], output: Path | None, axis: str) -> Path | None:
         if windowed:
             matplotlib.pyplot.show()
             return None
-        output = output or Path(f"{found[0].path if len(found) == 1 else Path(runs[0]).absolute()}.png")
+        if output is None:
+            folder = found[0].path if len(found) == 1 else Path(runs[0]).resolve()
+            output = default_output(Path(f"{folder}.png"), is_our_plot)
         save_figure(figure, output)
     return output
 
 
 def save_figure(figure: Figure, output: Path) -> None:
     with replacing(output) as file:
-        figure.savefig(file, format=output.suffix[1:].lower(), dpi=110)
+        kind = output.suffix[1:].lower()
+        figure.savefig(file, format=kind, dpi=110, metadata={"Software": SOFTWARE} if kind == "png" else None)
+
+
+def is_our_plot(path: Path) -> bool:
+    """Whether a file is a PNG that `save_figure` wrote, which a newer plot may replace."""
+    try:
+        with Image.open(path) as picture:
+            return bool(picture.info.get("Software") == SOFTWARE)
+    except (OSError, Image.DecompressionBombError):
+        return False
 
 
 def _window() -> Figure | None:
@@ -135,9 +149,7 @@ def _draw_fitness(axes: Axes, curves: Curves) -> None:
     axes.plot(x, series["best"], color=ink(theme.BEST), marker=marker, label="best")
     axes.plot(x, series["mean"], color=ink(theme.MEAN), marker=marker, label="mean")
     axes.fill_between(x, low, high, color=ink(theme.MEAN), alpha=0.15, linewidth=0, label="± one standard deviation")
-    axes.step(
-        x, series["validation"], where="post", color=ink(theme.CHAMPION), lw=2, label="champion, on validation seeds"
-    )
+    axes.step(x, series["validation"], where="post", color=ink(theme.CHAMPION), lw=2, label="champion, on fresh seeds")
     for place, (at, words) in enumerate(curves.events):
         axes.axvline(at, color=ink(theme.TEXT), linestyle=":", linewidth=1)
         if place < NAMED_EVENTS:

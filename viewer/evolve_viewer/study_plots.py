@@ -3,7 +3,7 @@
 import json
 import statistics
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from evolve.errors import InputError
-from evolve.search.study import Study
+from evolve.run.study import SearchPlan, Study
 from evolve_viewer import theme
 from evolve_viewer.theme import ink
 
@@ -20,8 +20,10 @@ SHADES = {"complete": theme.BEST, "pruned": theme.MUTED, "failed": theme.BAD, "r
 
 
 def draw_search(figure: Figure, study: Study) -> None:
-    plan = study.plan()
-    trials = [trial | {"number": number} for number, trial in enumerate(plan["trials"], 1) if trial["scores"]]
+    plan = cast(SearchPlan, study.plan())
+    trials: list[dict[str, Any]] = [
+        {**trial, "number": number} for number, trial in enumerate(plan["trials"], 1) if trial["scores"]
+    ]
     if not trials:
         raise InputError(f"{study.path} has not finished a trial yet.")
     result = plan.get("result", {})

@@ -22,7 +22,7 @@ from evolve.network.form import Networks, Records, make_scaling
 from evolve.seeds import training_seeds
 
 CALIBRATION_EPISODES, CALIBRATION_TICKS = 10, 200
-CERTAINTY = 3  # standard errors: more than usual, since the champion was chosen on the same seeds
+CERTAINTY = 3  # standard errors: more than usual, since every new champion gets a try
 BLANK_SIZE = (600, 400)
 
 

@@ -79,7 +79,7 @@ class FunctionHost(Host):
 
 
 class FunctionArena(Arena):
-    """It counts no ticks, and knows no success. Whole populations may play one another, so they are not validated."""
+    """It counts no ticks, and knows no success."""
 
     def __init__(self, recipe: FunctionRecipe, options: FunctionOptions, crew: Crew) -> None:
         if not options.neat_config:
@@ -88,7 +88,8 @@ class FunctionArena(Arena):
         self.recipe, self.options, self.crew, self.name = recipe, options, crew, recipe.name
         self.inputs = tuple(Port(f"input {n}") for n in range(shape.num_inputs))
         self.outputs = tuple(Port(f"output {n}") for n in range(shape.num_outputs))
-        self.fixed_start, self.divisible, self.recurrent = recipe.whole, not recipe.whole, not shape.feed_forward
+        self.divisible = not recipe.whole
+        self.recurrent = not shape.feed_forward
         self._pool = Pool((FunctionHost, (recipe, options.neat_config)), crew)
 
     @property
