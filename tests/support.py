@@ -1,6 +1,8 @@
 """What many tests need: the real command, comparable runs, and random neat-python genomes."""
 
+import ctypes
 import json
+import os
 import random
 import subprocess
 import sys
@@ -47,6 +49,11 @@ def wait_for(condition, seconds=180):
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.01)
     return result
+
+
+def as_an_ordinary_user():
+    if os.geteuid() == 0:
+        ctypes.CDLL(None).prctl(24, 1)  # drop CAP_DAC_OVERRIDE
 
 
 def generations(folder):

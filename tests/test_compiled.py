@@ -47,7 +47,7 @@ def test_normal_numbers_are_standard_and_depend_on_their_index_alone():
 
 def test_the_three_sets_of_seeds_cannot_meet():
     for seed in 0, -5, 2**62:
-        sets = training_seeds(seed, 10**9, 10_000), validation_seeds(10_000), evaluation_seeds(seed, 10**6)
+        sets = training_seeds(seed, 10**9, 10_000), validation_seeds(seed, 10**9, 10_000), evaluation_seeds(seed, 10**6)
         assert [set(seeds // SET_SIZE) for seeds in sets] == [{1}, {2}, {3}]
 
 

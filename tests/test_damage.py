@@ -12,8 +12,12 @@ from support import outcome
 
 import evolve
 from evolve.errors import DamagedError
+from evolve.play import scores
 from evolve.run.champion import Champion
+from evolve.run.files import user_folder
 from evolve.run.snapshot import SNAPSHOT_FORMAT, read_snapshot, write_archive
+from evolve.run.study import find_folder
+from evolve.search.studies import resume_study
 
 SETTINGS = {"population": 30, "episodes": 2, "snapshot_seconds": 0}
 
@@ -146,3 +150,44 @@ def test_a_rename_that_is_refused_for_a_moment_as_on_windows_goes_through(monkey
     monkeypatch.setattr(Path, "replace", replace)
     assert evolve.train("xor", "a run, déjà vu", generations=2).champion().pedigree.game == "xor"
     assert not refusals
+
+
+@pytest.mark.parametrize(
+    "harm", [truncate, lambda path: path.write_bytes(b""), lambda path: path.write_bytes(bytes(900)), Path.unlink]
+)
+def test_a_damaged_config_is_rebuilt_and_plots_meanwhile(run, originals, harm):
+    from evolve_viewer import plots
+
+    harm(run.config_file)
+    run.history_file.unlink()
+    assert plots.plot([run], Path("a.png"), "generations").exists()
+    assert outcome(evolve.resume(run, generations=20)) == outcome(originals[1])
+    assert (run.path / "config.toml.damaged").exists() == (harm is not Path.unlink)
+
+
+def test_a_slip_in_an_edited_config_is_reported_and_left_to_mend(run):
+    edited = run.config_file.read_text().replace("population = 30", "population = = 40")
+    run.config_file.write_text(edited)
+    with pytest.raises(evolve.InputError, match=r"line \d+.*Mend it"):
+        evolve.resume(run)
+    assert run.config_file.read_text() == edited
+
+
+@pytest.mark.parametrize("harm", [truncate, flip, Path.unlink, lambda path: path.write_text("{}")])
+def test_a_damaged_study_is_rebuilt_from_its_copy(harm, caplog):
+    study = evolve.repeat("xor", 2, "s", seed=1, generations=2, settings={"population": 8})
+    before = study.summary()
+    harm(study.plan_file)
+    assert find_folder("s").summary() == before
+    assert resume_study(study).summary()["scores"] == before["scores"]
+    assert "Rebuilding" in caplog.text
+
+
+@pytest.mark.parametrize("content", [b"\xfe" * 5000, b"SQLite format 3\0" + b"\1" * 5000])
+def test_damaged_scores_are_set_aside_and_start_afresh(content):
+    user_folder().mkdir()
+    (user_folder() / "scores.sqlite").write_bytes(content)
+    assert scores.personal_record("xor", {}) is None
+    scores.save_score("xor", {}, 3.0, True)
+    assert scores.personal_record("xor", {})["best"] == 3
+    assert (user_folder() / "scores.sqlite.damaged").read_bytes() == content

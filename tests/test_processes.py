@@ -1,6 +1,5 @@
 """Real trainers, real signals and real files."""
 
-import ctypes
 import json
 import os
 import shutil
@@ -11,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, cli_json, generations, outcome, start, wait_for
+from support import ROOT, as_an_ordinary_user, cli, cli_json, generations, outcome, start, wait_for
 
 import evolve
 from evolve.algorithms import ALGORITHMS
@@ -133,11 +132,6 @@ def test_a_full_disk_gives_a_message_and_a_run_that_resumes():
 def test_another_system_error_is_not_blamed_on_the_disk():
     with pytest.raises(evolve.EvolveError, match=r"^.{0,40}No such file.*absent\.log"):
         evolve.resume(endless(), progress=lambda summary: Path("absent.log").stat())
-
-
-def as_an_ordinary_user():
-    if os.geteuid() == 0:
-        ctypes.CDLL(None).prctl(24, 1)  # drop CAP_DAC_OVERRIDE
 
 
 def test_a_read_only_run_can_be_read_and_says_so_on_resume():

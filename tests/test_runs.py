@@ -228,7 +228,7 @@ def test_eval_gives_a_t_interval_on_other_seeds():
 
 
 @pytest.mark.parametrize(
-    "stored", sorted(FIXTURES.glob("format-*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+    "stored", sorted(FIXTURES.glob("format-[0-9]/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
 )
 def test_runs_of_every_released_format_open_and_resume(stored):
     run = evolve.Run(shutil.copytree(stored, "old"))
@@ -239,3 +239,5 @@ def test_runs_of_every_released_format_open_and_resume(stored):
     after = evolve.resume(run, generations=len(before) + 3).history()
     assert (after[:-3], len(run.swarm()[1])) == (before, after[-1].population)
     assert not list(run.path.glob("**/*.damaged*"))
+    assert run.champion(champion.pedigree.generation).network.same_as(champion.network)
+    assert "rules" not in (after[-3].event or "")

@@ -1,6 +1,7 @@
 """Repeats, grids and searches."""
 
 import json
+import shutil
 import signal
 import statistics
 import tomllib
@@ -9,12 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import cli, cli_json, generations, outcome, start, wait_for
+from support import FIXTURES, cli, cli_json, generations, outcome, start, wait_for
 
 import evolve
 from evolve.cli.arguments import parse_grid
 from evolve.run.study import Study, find_folder
 from evolve.search.spread import spread
+from evolve.search.studies import resume_study
 
 CONFIG = """
 game = "pendulum"
@@ -125,7 +127,7 @@ def test_a_repeat_can_be_detached_stopped_and_resumed_as_one():
     assert result["median"] == statistics.median(result["scores"]) == sorted(result["scores"])[1]
     assert (result["low"], result["high"], result["confidence"]) == (min(result["scores"]), max(result["scores"]), 0.75)
     assert "several runs" in cli("eval", study.path, status=2).stderr
-    study.plan_file.write_text(json.dumps(study.plan() | {"groups": [{"runs": ["../elsewhere"]}]}))
+    study.save(study.plan() | {"groups": [{"runs": ["../elsewhere"]}]})
     assert "outside its folder" in cli("resume", status=2).stderr
 
 
@@ -135,3 +137,45 @@ def test_the_interval_of_a_median_covers_it_as_often_as_it_says():
     covered = np.mean([interval["low"] < np.log(2) < interval["high"] for interval in intervals])
     assert covered == pytest.approx(intervals[0]["confidence"], abs=0.01) and covered > 0.95
     assert spread([None, 1.0, 2.0])["median"] == 1
+
+
+class Cut(Exception):
+    pass
+
+
+def test_an_interrupted_change_to_a_repeat_is_saved_and_completed():
+    study = evolve.repeat("pendulum", 3, "s", seed=1, generations=2, settings={"population": 8})
+    whole = resume_study(Study(shutil.copytree("s", "whole")), generations=6, settings={"episodes": 3})
+
+    def cut_the_second_run(summary):
+        if summary["seed"] == 2:
+            raise Cut
+
+    with pytest.raises(Cut):
+        resume_study(study, generations=6, settings={"episodes": 3}, progress=cut_the_second_run)
+    assert resume_study(study).summary()["scores"] == whole.summary()["scores"]
+    assert [outcome(run) for run in study.members()] == [outcome(run) for run in whole.members()]
+
+
+def test_a_refused_change_is_not_kept_and_mixed_runs_make_no_median():
+    study = evolve.repeat("pendulum", 2, "s", seed=1, generations=2, settings={"population": 8})
+    with pytest.raises(evolve.InputError, match="fixed for the life"):
+        resume_study(study, settings={"algorithm": "es"})
+    assert study.summary()["stop_reason"] == resume_study(study).summary()["stop_reason"] == "finished"
+    evolve.resume("s/seed-2", generations=5)
+    with pytest.raises(evolve.InputError, match=r"stop\.generations is 2 in seed-1 but 5 in seed-2"):
+        resume_study(study)
+    assert [run["generations"] for run in resume_study(study, generations=5).summary()["runs"]] == [5, 5]
+
+
+@pytest.mark.parametrize("stored", sorted(FIXTURES.glob("format-*-studies/*")), ids=lambda path: path.name)
+def test_studies_of_every_released_format_open_and_resume(stored):
+    study = find_folder(shutil.copytree(stored, "old"))
+    before = json.loads(study.plan_file.read_text())
+    assert study.summary()["kind"] == before["kind"]
+    if before["kind"] == "search":
+        trials = evolve.sweep("xor", "old", trials=4, repeat=1, generations=3, seed=1).plan()["trials"]
+        assert (trials[:3], len(trials)) == (before["trials"], 4)
+    else:
+        assert study.summary()["scores"] == before["result"]["scores"]
+        assert {run["generations"] for run in resume_study(study, generations=5).summary()["runs"]} == {5}

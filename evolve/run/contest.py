@@ -42,7 +42,7 @@ class Results(NamedTuple):
 
     @property
     def success_rate(self) -> float:
-        return np.count_nonzero(self.success) / self.episodes
+        return int(np.count_nonzero(self.success)) / self.episodes
 
     def followed_by(self, later: "Results") -> "Results":
         return Results(

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from evolve.errors import InputError
+from evolve.run.files import MAX_NESTING
+
 Table = dict[str, Any]
 
 
@@ -18,6 +21,8 @@ def merge(base: Table, changes: Mapping[str, Any]) -> Table:
     """A copy of `base` with `changes` laid over it, table by table. Their keys may be dotted."""
     merged = dict(base)
     for dotted, value in changes.items():
+        if dotted.count(".") >= MAX_NESTING:
+            raise InputError(f"The setting {dotted:.40}... is nested more than the limit of {MAX_NESTING} levels deep.")
         key, _, rest = dotted.partition(".")
         value = {rest: value} if rest else value
         below = merged.get(key)
