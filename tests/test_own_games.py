@@ -161,7 +161,7 @@ def test_check_finds_faults_in_a_compiled_game(old, new_text, words, monkeypatch
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"fault": "leak"}, "State leaks"),
+        ({"fault": "leak"}, "not in globals or on the class"),
         ({"fault": "clock"}, "same seed gives different"),
         ({"fault": "nan"}, "observation is NaN"),
         ({"fault": "limiter"}, "frame limiter"),

@@ -5,14 +5,14 @@ import re
 import sys
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from evolve.engine.arena import Arena, Crew
 from evolve.engine.cpu import CompiledArena
-from evolve.engine.scripts import import_script, read_script, sheltered
+from evolve.engine.scripts import Imported, import_module, import_script
+from evolve.engine.sources import is_own_module
 from evolve.errors import InputError, suggest
 from evolve.game import Game, Options
 from evolve.run import trust
@@ -80,25 +80,25 @@ def _compiled(game: Game[Any, Any]) -> GameSource:
     return GameSource(game.options, partial(CompiledArena, game), COMPILED_DEFAULTS)
 
 
-def _environment(*recipe: Any) -> GameSource:
+def _environment(imported: Imported | None, *recipe: Any) -> GameSource:
     from evolve.engine.hosted.env_arena import EnvArena, EnvOptions
     from evolve.engine.hosted.env_host import EnvRecipe
 
-    return GameSource(EnvOptions, partial(EnvArena, EnvRecipe(*recipe)), ENV_DEFAULTS)
+    return GameSource(EnvOptions, partial(EnvArena, EnvRecipe(*recipe), imported), ENV_DEFAULTS)
 
 
 def _registered(module: str | None, name: str) -> GameSource:
     import gymnasium
 
+    imported = None if module is None else import_module(module)
     try:
-        if module is not None:
-            if str(Path.cwd()) not in sys.path:
-                sys.path.append(str(Path.cwd()))
-            with sheltered():
-                import_module(module)
-        return _environment(name, gymnasium.spec(name))
-    except (gymnasium.error.Error, ImportError, ValueError) as error:
+        spec = gymnasium.spec(name)
+    except (gymnasium.error.Error, ValueError) as error:
         raise InputError(f"gym:{name} cannot be used: {error}") from None
+    if imported is None and isinstance(spec.entry_point, str):
+        home = spec.entry_point.partition(":")[0]
+        imported = import_module(home) if is_own_module(home) else None
+    return _environment(imported, name, spec)
 
 
 def _is_environment(thing: object) -> bool:
@@ -121,14 +121,14 @@ def _only_game(module: ModuleType, path: Path) -> str:
 
 
 def _from_script(path: Path, name: str | None) -> GameSource:
-    source = read_script(path)
-    module = import_script(path, source)
+    imported = import_script(path)
+    module = imported.module
     name = name or _only_game(module, path)
     thing = getattr(module, name, None)
     if isinstance(thing, Game):
         return _compiled(thing)
     if _is_environment(thing):
-        return _environment(name, None, path, source)
+        return _environment(imported, name, None, imported.script)
     if not inspect.isfunction(thing):
         known = [key for key, value in vars(module).items() if callable(value) or isinstance(value, Game)]
         raise InputError(
@@ -136,5 +136,5 @@ def _from_script(path: Path, name: str | None) -> GameSource:
         )
     from evolve.engine.hosted.functions import FunctionArena, FunctionOptions, FunctionRecipe, scores_whole_population
 
-    recipe = FunctionRecipe(path, source, name, scores_whole_population(thing))
+    recipe = FunctionRecipe(*imported.script, name, scores_whole_population(thing), imported.sources)
     return GameSource(FunctionOptions, partial(FunctionArena, recipe), FUNCTION_DEFAULTS)

@@ -1,1 +1,1 @@
-"""Work on a Dask cluster. Only `connection` imports Dask."""
+"""Work on a Dask cluster. Only `connection`, and `errands` inside a worker, import Dask."""

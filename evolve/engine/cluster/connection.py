@@ -2,26 +2,50 @@
 
 import logging
 import pickle
+import secrets
+import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent import futures
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import dask
 import distributed
 
 from evolve.compiled.threads import available_cores
-from evolve.engine.cluster.errands import make_up, perform
+from evolve.engine.cluster.errands import deaths_caused, make_up, perform
 from evolve.engine.cluster.luggage import Luggage, unpack
 from evolve.errors import EvolveError, InputError, log
 
 POLL_SECONDS, ROLL_CALL_SECONDS, CONNECT_SECONDS, REFUSED_SECONDS = 0.05, 0.5, 10, 20
+ATTEMPTS = 3
+KILLS_WORKERS = (
+    "The same work has killed several of the cluster's workers, so the game itself is the cause. "
+    "Once it is fixed, the run can be resumed."
+)
 QUIET = {"logging.distributed": "error", "distributed.worker.profile.enabled": False}
 
 
+def _awaited(call: Callable[[], Any], check: Callable[[], None]) -> Any:
+    """Make a call that a stuck worker or scheduler can hold up, on a thread that `check` can leave behind."""
+    outcome = futures.Future[Any]()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    while not futures.wait([outcome], POLL_SECONDS).done:
+        check()
+    return outcome.result()
+
+
 @contextmanager
-def connected(address: Any, workers: int | None) -> Iterator[Any]:
+def connected(address: Any, workers: int | None, check: Callable[[], None] = lambda: None) -> Iterator[Any]:
     """A client for a scheduler's address, or for "local": a cluster on loopback, with keys made for the occasion."""
     if not isinstance(address, str):
         yield address
@@ -39,7 +63,9 @@ def connected(address: Any, workers: int | None) -> Iterator[Any]:
             hushed = {"scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL, "security": True}
             address = stack.enter_context(distributed.LocalCluster(**sizes, **places, **hushed))
         try:
-            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = _awaited(
+                partial(distributed.Client, address, timeout=CONNECT_SECONDS, set_as_default=False), check
+            )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(f"No Dask scheduler can be reached at {address}: {error}") from None
         try:
@@ -53,6 +79,15 @@ def _welcome(key: str, luggage: Luggage, dask_worker: Any) -> None:
     unpack(key, luggage, dask_worker.local_directory)
 
 
+class _Errand(NamedTuple):
+    ticket: Hashable
+    work: bytes
+    key: str = ""
+    """The name of its task in Dask. Each sending makes a new task."""
+    deaths: int = 0
+    """The workers that died while they held its earlier tasks."""
+
+
 class Cluster:
     """Errands are handed in under a ticket, and come back in any order. A lost worker's are done again."""
 
@@ -61,7 +96,7 @@ class Cluster:
         self._packages, self._ours = packages, make_up(packages)
         self._threads: dict[str, int] = {}
         self._refused: dict[str, str] = {}
-        self._errands: dict[futures.Future[Any], tuple[Hashable, bytes]] = {}
+        self._errands: dict[futures.Future[Any], _Errand] = {}
         self._next_roll_call = 0.0
         self._idle_since: float | None = None
 
@@ -72,13 +107,18 @@ class Cluster:
         return sum(self._threads.values())
 
     def submit(self, ticket: Hashable, function: Callable[..., Any], *arguments: Any) -> None:
-        self._send(ticket, pickle.dumps((function, *arguments)))
+        self._send(_Errand(ticket, pickle.dumps((function, *arguments))))
 
-    def _send(self, ticket: Hashable, errand: bytes) -> None:
+    def _send(self, errand: _Errand) -> None:
         self.slots()
+        key = f"evolve-{secrets.token_hex(16)}"
         with self._talking():
-            future = self._client.get_executor(workers=list(self._threads), pure=False).submit(perform, errand)
-        self._errands[future] = ticket, errand
+            executor = self._client.get_executor(workers=list(self._threads), pure=False)
+            future = executor.submit(partial(perform, key), errand.work, key=key)
+        self._errands[future] = errand._replace(key=key)
+
+    def _ask(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        return _awaited(partial(method, *arguments, **keywords), self._check)
 
     def collect(self) -> tuple[Any, Any]:
         """Wait for an errand to finish, and return its ticket and its result."""
@@ -86,7 +126,8 @@ class Cluster:
         while not done:
             self._roll_call()
             done = futures.wait(self._errands, POLL_SECONDS, futures.FIRST_COMPLETED).done
-        ticket, _ = self._errands.pop(future := done.pop())
+        future = done.pop()
+        ticket = self._errands.pop(future).ticket
         with self._talking():
             result = future.result()
         if isinstance(result, EvolveError):
@@ -106,9 +147,7 @@ class Cluster:
                 raise OSError
             yield
         except distributed.KilledWorker:
-            raise EvolveError(
-                "The same work has killed several of the cluster's workers, so the game is the cause."
-            ) from None
+            raise EvolveError(KILLS_WORKERS) from None
         except (OSError, futures.CancelledError, distributed.client.ClosedClientError):
             raise EvolveError(lost) from None
 
@@ -118,15 +157,26 @@ class Cluster:
         if time.monotonic() < self._next_roll_call:
             return bool(self._threads)
         with self._talking():
-            present, before = self._client.nthreads(), set(self._threads)
+            present = self._ask(self._client.nthreads)
+            before = set(self._threads)
             accepted = self._vet([address for address in present if address not in {*before, *self._refused}])
+            deaths = self._deaths() if accepted or before - present.keys() else {}
         self._threads = {address: count for address, count in present.items() if address in {*before, *accepted}}
         self._next_roll_call = time.monotonic() + ROLL_CALL_SECONDS
         self._endure([self._refused[address] for address in present if address in self._refused])
         if accepted:  # errands are tied to the workers that were known when they were sent
             for errand in [self._errands.pop(future) for future in list(self._errands) if future.cancel()]:
-                self._send(*errand)
+                self._send(errand._replace(deaths=deaths[errand.key]))
         return bool(self._threads)
+
+    def _deaths(self) -> dict[str, int]:
+        """How many workers each errand has lost, by its key. Dask's own count starts again with every new task."""
+        keys = [errand.key for errand in self._errands.values()]
+        latest = self._ask(self._client.run_on_scheduler, deaths_caused, keys) if keys else {}
+        deaths = {errand.key: errand.deaths + latest.get(errand.key, 0) for errand in self._errands.values()}
+        if max(deaths.values(), default=0) >= ATTEMPTS:
+            raise EvolveError(KILLS_WORKERS)
+        return deaths
 
     def _endure(self, refusals: list[str]) -> None:
         """With no worker, wait for one. With only refused ones, wait a little."""
@@ -141,15 +191,17 @@ class Cluster:
     def _vet(self, addresses: list[str]) -> list[str]:
         if not addresses:
             return []
-        answers = self._client.run(make_up, self._packages, workers=addresses, on_error="return")
-        names = self._client.scheduler_info(n_workers=-1)["workers"]
+        answers = self._ask(self._client.run, make_up, self._packages, workers=addresses, on_error="return")
+        names = self._ask(self._client.scheduler_info, n_workers=-1)["workers"]
         for address, theirs in answers.items():
             if theirs != self._ours and not isinstance(theirs, OSError):
                 name = names.get(address, {}).get("name", address)
                 self._refused[address] = f"Worker {name} at {address} is refused: {_differences(theirs, self._ours)}."
                 log.warning("%s", self._refused[address])
         alike = [address for address, theirs in answers.items() if theirs == self._ours]
-        return alike and list(self._client.run(_welcome, self.key, self._luggage, workers=alike, on_error="ignore"))
+        return alike and list(
+            self._ask(self._client.run, _welcome, self.key, self._luggage, workers=alike, on_error="ignore")
+        )
 
 
 def _differences(theirs: dict[str, str] | Exception, ours: dict[str, str]) -> str:

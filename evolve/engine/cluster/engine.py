@@ -6,11 +6,12 @@ import threading
 import time
 from collections.abc import Callable
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 
 from evolve.engine.arena import Arena, Engine, Scores, Seeds, stacked
+from evolve.engine.cluster.errands import check_wanted
 from evolve.network.form import Networks
 
 if TYPE_CHECKING:
@@ -26,12 +27,22 @@ KEPT_ARENAS = 4
 _thread = threading.local()
 
 
-def _play(run: str, opener: Opener, networks: Networks, seeds: Seeds) -> tuple[Scores, float]:
+@runtime_checkable
+class _NumbersGenomes(Protocol):
+    """An arena that tells its game each genome's place in the population."""
+
+    first_place: int
+
+
+def _play(run: str, opener: Opener, networks: Networks, seeds: Seeds, first_place: int) -> tuple[Scores, float]:
     """In a worker: some scores, and how long they took. Each thread keeps the games of its latest runs open."""
     arenas: dict[str, Arena] = vars(_thread)
     arena = arenas[run] = arenas.pop(run) if run in arenas else opener()
     if len(arenas) > KEPT_ARENAS:
         arenas.pop(next(iter(arenas))).close()
+    if isinstance(arena, _NumbersGenomes):
+        arena.first_place = first_place
+    arena.crew.check = check_wanted
     began = time.perf_counter()
     return arena.play(networks, seeds), time.perf_counter() - began
 
@@ -45,7 +56,7 @@ class ClusterEngine(Engine):
 
     def warm_up(self, networks: Networks) -> None:
         """Idle workers take one errand each, and so open the game side by side."""
-        self._gather([(networks.part(0, 1), np.zeros(0, np.int64))] * self._cluster.slots())
+        self._gather([(networks.part(0, 1), np.zeros(0, np.int64), 0)] * self._cluster.slots())
 
     def play(self, networks: Networks, seeds: Seeds) -> Scores:
         episodes, slots = networks.size * len(seeds), self._cluster.slots()
@@ -54,17 +65,24 @@ class ClusterEngine(Engine):
         shares = slots * int(np.clip(episodes * self._episode_seconds / slots / SHARE_SECONDS, 1, MOST_SHARES_A_SLOT))
         rows = _cuts(networks.size, shares)
         columns = _cuts(len(seeds), shares // len(rows))
-        results = self._gather([(networks.part(*row), seeds[slice(*column)]) for row in rows for column in columns])
+        results = self._gather(
+            [(networks.part(*row), seeds[slice(*column)], row[0]) for row in rows for column in columns]
+        )
         if networks.size > 1:
             self._episode_seconds = sum(seconds for _, seconds in results) / episodes
         parts = [scores for scores, _ in results]
         return stacked([stacked(parts[at : at + len(columns)], 1) for at in range(0, len(parts), len(columns))], 0)
 
-    def _gather(self, shares: list[tuple[Networks, Seeds]]) -> list[tuple[Scores, float]]:
+    def _gather(self, shares: list[tuple[Networks, Seeds, int]]) -> list[tuple[Scores, float]]:
+        results: dict[int, tuple[Scores, float]] = {}
+        self.arena.crew.share_done = 0.0
         try:
             for ticket, share in enumerate(shares):
                 self._cluster.submit(ticket, *self._errand, *share)
-            results = dict(self._cluster.collect() for _ in shares)
+            for _ in shares:
+                ticket, result = self._cluster.collect()
+                results[ticket] = result
+                self.arena.crew.share_done = len(results) / len(shares)
         finally:
             self._cluster.abandon()
         return [results[ticket] for ticket in range(len(shares))]

@@ -4,6 +4,7 @@ import hashlib
 import pickle
 import platform
 import sys
+import threading
 from collections.abc import Sequence
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
@@ -32,10 +33,33 @@ def make_up(packages: Sequence[str]) -> dict[str, str]:
     return environment() | own | {package: _installed(package) for package in packages}
 
 
-def perform(errand: bytes) -> Any:
+class _CancelledError(Exception):
+    """The trainer no longer wants this result."""
+
+
+_current = threading.local()
+
+
+def check_wanted() -> None:
+    """Raise if the errand on this thread has been given up, so that its worker is soon free for the next."""
+    if _current.task.state == "cancelled":
+        raise _CancelledError
+
+
+def perform(key: str, errand: bytes) -> Any:
     """Call a pickled function with its arguments. A message for the user is returned, so Dask logs no traceback."""
+    from distributed import get_worker
+
+    _current.task = get_worker().state.tasks[key]
     function, *arguments = pickle.loads(errand)
     try:
         return function(*arguments)
     except EvolveError as error:
         return error
+    except _CancelledError:
+        return None
+
+
+def deaths_caused(keys: Sequence[str], dask_scheduler: Any) -> dict[str, int]:
+    """In the scheduler: how many workers have died while they held each of these tasks."""
+    return {key: dask_scheduler.tasks[key].suspicious for key in keys if key in dask_scheduler.tasks}

@@ -1,17 +1,16 @@
 """The files that a user's game needs on another machine. Only those that its code names are taken, never its folder."""
 
-import ast
-import glob
 import hashlib
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import partial
-from pathlib import Path, PurePosixPath
+from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
+from evolve.engine.mentions import mentions
+from evolve.engine.sources import matching_files, named_files
 from evolve.errors import InputError
 
 MOST_BYTES, MOST_FILES = 256 * 2**20, 20_000
@@ -27,33 +26,13 @@ class Luggage(NamedTuple):
         return hashlib.sha256(repr(digests).encode()).hexdigest()[:16]
 
 
-def _named(script: Path, root: Path) -> Iterator[str]:
-    """Glob patterns for whatever a script imports, and for each of its strings, in case that is a path."""
-    with suppress(SyntaxError, ValueError):
-        for node in ast.walk(ast.parse(script.read_bytes())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for module in [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]:
-                    yield from (module.partition(".")[0] + ending for ending in (".py", "/**/*.py") if module)
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                yield from (glob.escape(str(base / node.value)) for base in (Path(), script.parent.relative_to(root)))
-            elif isinstance(node, ast.JoinedStr):
-                parts = [
-                    glob.escape(str(part.value)) if isinstance(part, ast.Constant) else "*" for part in node.values
-                ]
-                if (pattern := "".join(parts))[:1] != "*" and PurePosixPath(pattern).suffix.strip(".*"):
-                    yield pattern
-
-
-def _matches(root: Path, pattern: str) -> Iterator[Path]:
-    """The files that a pattern names under `root`. Hidden ones, links that lead outside, and runs never count."""
-    parts = Path(pattern).parts
-    if not parts or Path(pattern).anchor or ".." in parts or "\0" in pattern:
-        return
-    search = partial(glob.glob, root_dir=root, recursive=True)  # unlike Path.glob, it takes any text as a pattern
-    for found in *search(pattern), *search(f"{pattern}/**/*"):
-        hidden = any(part.startswith(".") or part in ("__pycache__", "checkpoints") for part in Path(found).parts)
-        if not hidden and (path := root / found).is_file() and path.resolve().is_relative_to(root):
-            yield path
+def _needed_by(script: Path, root: Path) -> Iterator[Path]:
+    """The modules and whole packages under `root` that a script imports, and the files that it names."""
+    source = script.read_bytes()
+    for package in {name.partition(".")[0] for name in mentions(source).modules} - {""}:
+        yield from matching_files(root, f"{package}.py")
+        yield from matching_files(root, f"{package}/**/*.py")
+    yield from named_files(root, script, source)
 
 
 def pack_luggage(script: Path | None, patterns: Sequence[str] = ()) -> Luggage:
@@ -63,7 +42,7 @@ def pack_luggage(script: Path | None, patterns: Sequence[str] = ()) -> Luggage:
     root, taken, size = script.parent, dict[Path, None](), 0
     pending = [script]
     for pattern in patterns:
-        if not (matches := list(_matches(root, pattern))):
+        if not (matches := list(matching_files(root, pattern))):
             raise InputError(f"assets: {pattern!r} names no file under {root} that may be sent.")
         pending += matches
     while pending:
@@ -75,7 +54,7 @@ def pack_luggage(script: Path | None, patterns: Sequence[str] = ()) -> Luggage:
                     f"and {MOST_FILES:,} files that are sent to a cluster."
                 )
             if path.suffix == ".py":
-                pending += [found for pattern in set(_named(path, root)) for found in _matches(root, pattern)]
+                pending += _needed_by(path, root)
     return Luggage({path.relative_to(root).as_posix(): path.read_bytes() for path in taken})
 
 

@@ -1,21 +1,20 @@
 """Any Gymnasium environment as an arena."""
 
-import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict, Field
 
 from evolve.engine.arena import Arena, Crew, Query, Replay, Scores, Seeds
+from evolve.engine.hosted.env_description import describe
 from evolve.engine.hosted.env_host import EnvHost, EnvRecipe, Moment
 from evolve.engine.hosted.pool import Pool
 from evolve.engine.hosted.spaces import actions, input_ports
-from evolve.engine.scripts import own_traceback, sheltered
+from evolve.engine.scripts import Imported
 from evolve.errors import InputError
 from evolve.game import Canvas, Floats, Look, Options, Sight, Ticks, colours
 from evolve.network.form import Networks, Records, make_scaling
@@ -44,21 +43,25 @@ class EnvArena(Arena):
     baselines = ("random",)
     options: EnvOptions
 
-    def __init__(self, recipe: EnvRecipe, options: EnvOptions, crew: Crew) -> None:
+    def __init__(self, recipe: EnvRecipe, imported: Imported | None, options: EnvOptions, crew: Crew) -> None:
+        """`imported` is the user's file or module that defines the environment, if there is one."""
         if recipe.spec and recipe.spec.max_episode_steps and "max_ticks" not in options.model_fields_set:
             options = options.model_copy(update={"max_ticks": recipe.spec.max_episode_steps})
         self.recipe, self.options, self.crew, self.name = recipe, options, crew, recipe.name
         arguments = options.model_extra or {}
         if "render_mode" in arguments:
             raise InputError("options.render_mode: training draws nothing. Use evolve watch, or --watch.")
-        *spaces, self.frame_rate = _describe(recipe, arguments)
-        self.inputs, self.outputs = input_ports(spaces[0]), actions(spaces[1], options.one_output)[0]
+        description = describe(recipe, imported, arguments)
+        self.frame_rate = description.frame_rate
+        self.inputs = input_ports(description.observation_space)
+        self.outputs, _ = actions(description.action_space, options.one_output)
+        self._fingerprint = description.fingerprint
         host = EnvHost, (recipe, arguments, options.max_ticks, options.one_output)
-        self.pool = Pool(host, crew, options.hang_seconds)
+        self.pool = Pool(host, crew, options.hang_seconds, description.sources)
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self.recipe.source or f"{self.name} {gymnasium.__version__}".encode()).hexdigest()[:24]
+        return self._fingerprint
 
     def calibrated(self, scaling: Records) -> Records:
         """Scale each input by the range that a random player sees. Declared bounds are often far too wide."""
@@ -90,23 +93,6 @@ class EnvArena(Arena):
 
     def close(self) -> None:
         self.pool.close()
-
-
-_descriptions: dict[str, tuple[Any, Any, float]] = {}
-
-
-def _describe(recipe: EnvRecipe, arguments: dict[str, Any]) -> tuple[Any, Any, float]:
-    """An environment's spaces and frame rate. They are kept, so the viewer builds none once its own window is open."""
-    if (key := repr((recipe, arguments))) not in _descriptions:
-        try:
-            with sheltered(recipe.path and recipe.path.parent):
-                env = recipe.make(arguments, 1)
-                _descriptions[key] = env.observation_space, env.action_space, env.metadata.get("render_fps") or 30
-                env.close()
-        except Exception as error:
-            cause = own_traceback(error) if recipe.path else f"{type(error).__name__}: {error}"
-            raise InputError(f"{recipe.name} cannot be made with the options {arguments}:\n{cause}") from None
-    return _descriptions[key]
 
 
 def _typical_range(low: float, high: float) -> tuple[float, float]:

@@ -4,16 +4,18 @@ import inspect
 import os
 import random
 from collections.abc import Iterator
-from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from evolve.engine.hosted.instances import Instances
 from evolve.engine.hosted.spaces import actions, flattener
 from evolve.engine.hosted.worker import Host
 from evolve.engine.scripts import run_script
+from evolve.engine.sources import Module
 from evolve.errors import InputError
 from evolve.game import Floats
 from evolve.network.brain import Brain
@@ -25,17 +27,16 @@ class EnvRecipe(NamedTuple):
 
     name: str
     spec: EnvSpec | None = None
-    path: Path | None = None
-    source: bytes = b""
+    script: Module | None = None
 
     def make(
-        self, arguments: dict[str, Any], max_ticks: int, drawn: bool = False, module: Any = None
+        self, module: ModuleType | None, arguments: dict[str, Any], max_ticks: int, drawn: bool = False
     ) -> gymnasium.Env[Any, Any]:
+        """A new instance. `module` is the script, once it has been run."""
         if self.spec:
             modes = {"render_mode": "rgb_array"} if drawn else {}
             return gymnasium.make(self.spec, max_ticks, disable_env_checker=True, **arguments, **modes)
-        assert self.path is not None
-        kind = getattr(module or run_script(self.path, self.source), self.name)
+        kind = getattr(module, self.name)
         takes = inspect.signature(kind).parameters
         modes = {"render_mode": "rgb_array"} if drawn and "render_mode" in takes else {}
         env: gymnasium.Env[Any, Any] = kind(**arguments, **modes)
@@ -66,27 +67,42 @@ class EnvHost(Host):
     """Job j is course `j % courses` for network `j // courses`. With no networks, actions are random."""
 
     def __init__(self, recipe: EnvRecipe, arguments: dict[str, Any], max_ticks: int, one_output: bool) -> None:
-        if recipe.path:
-            os.chdir(recipe.path.parent)
+        if recipe.script:
+            os.chdir(recipe.script.path.parent)
         seed_globals(0)
-        self._module = recipe.path and run_script(recipe.path, recipe.source)
+        self._module = recipe.script and run_script(*recipe.script)
         self._recipe, self._arguments, self.max_ticks = recipe, arguments, max_ticks
-        self.env = self.fresh_env()
+        self._drawn = False
+        self.renew()
         self.flatten, self.decode = flattener(self.env.observation_space), actions(self.env.action_space, one_output)[1]
         self._inputs = gymnasium.spaces.flatdim(self.env.observation_space)
         self._threshold = recipe.spec.reward_threshold if recipe.spec else None
         Brain.prepare()
 
-    def fresh_env(self, drawn: bool = False) -> gymnasium.Env[Any, Any]:
+    @property
+    def env(self) -> gymnasium.Env[Any, Any]:
+        return self._instances.env
+
+    def renew(self) -> None:
+        """Go on with an instance that comes straight from the constructor."""
+        self._instances = Instances(self._construct)
+
+    def _construct(self) -> gymnasium.Env[Any, Any]:
         seed_globals(0)
-        return self._recipe.make(self._arguments, self.max_ticks, drawn, self._module)
+        return self._recipe.make(self._module, self._arguments, self.max_ticks, self._drawn)
 
     def load(self, networks: Networks | None, seeds: list[int]) -> None:
         self.brain, self.seeds = networks and Brain(networks), seeds
 
     def episode(self, seed: int, traced: bool = True) -> Iterator[tuple[Any, Any, int, float, bool, dict[str, Any]]]:
         """After each tick, or only the last: the inputs, the action, the ticks, the fitness, `done`, and the info."""
-        env, brain, flatten, decode, fitness, self.seed = self.env, self.brain, self.flatten, self.decode, 0.0, seed
+        self.seed = seed
+        env = self._instances.unused()
+        self.pulse += 1
+        brain = self.brain
+        flatten = self.flatten
+        decode = self.decode
+        fitness = 0.0
         seed_globals(seed)
         if brain is None:
             env.action_space.seed(seed)
@@ -140,8 +156,9 @@ class EnvHost(Host):
         return np.array(rows, np.float32)
 
     def begin_replay(self, networks: Networks | None, seed: int) -> None:
-        if self.env.render_mode != "rgb_array":
-            self.env = self.fresh_env(drawn=True)
+        if not self._drawn:
+            self._drawn = True
+            self.renew()
         self.load(networks, [seed])
         self._ticks = self.episode(seed)
 

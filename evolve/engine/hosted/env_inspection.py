@@ -34,14 +34,12 @@ def inspect_environment(host: EnvHost) -> tuple[list[str], list[str], Any]:
             f"A step waits for {wall / len(first) * 1000:.0f} ms: a frame limiter? Take out clock.tick or sleep."
         )
     _trace(host, 2, len(first))
-    reused, host.env = _trace(host, 1, len(first)), host.fresh_env()
-    if not np.array_equal(first, _trace(host, 1, len(first)), equal_nan=True):
+    again = _trace(host, 1, len(first))
+    host.renew()
+    if not all(np.array_equal(first, trace, equal_nan=True) for trace in (again, _trace(host, 1, len(first)))):
         faults.append(
-            "The same seed gives different episodes. Call super().reset(seed=seed), and draw from self.np_random."
-        )
-    elif not np.array_equal(first, reused, equal_nan=True):
-        faults.append(
-            "State leaks between episodes: a seed plays differently after another episode. Set everything in reset."
+            "The same seed gives different episodes. Call super().reset(seed=seed), draw from self.np_random, "
+            "and keep what changes on self, not in globals or on the class."
         )
     if not np.isfinite(first).all():
         faults.append(f"{'A reward' if np.isfinite(first[:, :-1]).all() else 'An observation'} is NaN or infinite.")

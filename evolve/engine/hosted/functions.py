@@ -1,6 +1,5 @@
 """A user's neat-python fitness function as an arena. It is called with real neat-python genomes and a real config."""
 
-import hashlib
 import inspect
 import os
 from pathlib import Path
@@ -13,10 +12,13 @@ from evolve.engine.hosted.env_host import seed_globals
 from evolve.engine.hosted.pool import Pool
 from evolve.engine.hosted.worker import Host
 from evolve.engine.scripts import read_script, run_script
+from evolve.engine.sources import Sources
 from evolve.errors import EvolveError, InputError
 from evolve.exchange.live import load_config, to_genome, to_network
 from evolve.game import Options, Port
 from evolve.network.form import Networks
+from evolve.seeds import derive
+from evolve.settings import MAX_POPULATION
 
 
 class FunctionOptions(Options):
@@ -30,6 +32,7 @@ class FunctionRecipe(NamedTuple):
     name: str
     whole: bool
     """Whether it scores a whole population, and not one genome."""
+    sources: Sources
 
 
 def scores_whole_population(function: Any) -> bool:
@@ -43,6 +46,11 @@ def scores_whole_population(function: Any) -> bool:
     return first not in ("genome", "g", "individual") and "fitness" in function.__code__.co_names
 
 
+def genome_id(seed: int, place: int) -> int:
+    """Ids count up from a start that the seed picks. They fit an int32, so a function can use one as a seed."""
+    return derive("genome id", seed) % (2**31 - MAX_POPULATION) + place + 1
+
+
 class FunctionHost(Host):
     """A job is one genome on one seed, or for a whole-population function every genome on one seed."""
 
@@ -50,21 +58,25 @@ class FunctionHost(Host):
         os.chdir(recipe.path.parent)
         seed_globals(0)
         self._function = getattr(run_script(recipe.path, recipe.source), recipe.name)
-        self._config, self._recipe, self._keys = load_config(config), recipe, 0
+        self._config = load_config(config)
+        self._recipe = recipe
 
-    def load(self, networks: Networks, seeds: list[int]) -> None:
-        self._networks, self._seeds = networks, seeds
+    def load(self, networks: Networks, seeds: list[int], first_place: int) -> None:
+        self._networks = networks
+        self._seeds = seeds
+        self._first_place = first_place
 
-    def _genome(self, index: int) -> Any:
-        self._keys += 1
-        return to_genome(self._networks.single(index), not self._config.genome_config.feed_forward, self._keys)
+    def _genome(self, index: int, seed: int) -> Any:
+        recurrent = not self._config.genome_config.feed_forward
+        return to_genome(self._networks.single(index), recurrent, genome_id(seed, self._first_place + index))
 
     def play(self, begin: int, end: int) -> list[list[float]]:
         return [self._score(*divmod(job, len(self._seeds))) for job in range(begin, end)]
 
     def _score(self, index: int, course: int) -> list[float]:
-        genomes = [self._genome(n) for n in (range(self._networks.size) if self._recipe.whole else [index])]
         self.seed = self._seeds[course]
+        places = range(self._networks.size) if self._recipe.whole else [index]
+        genomes = [self._genome(place, self.seed) for place in places]
         seed_globals(self.seed)
         if self._recipe.whole:
             self._function([(genome.key, genome) for genome in genomes], self._config)
@@ -89,11 +101,13 @@ class FunctionArena(Arena):
         self.inputs = tuple(Port(f"input {n}") for n in range(shape.num_inputs))
         self.outputs = tuple(Port(f"output {n}") for n in range(shape.num_outputs))
         self.fixed_start, self.divisible, self.recurrent = recipe.whole, not recipe.whole, not shape.feed_forward
-        self._pool = Pool((FunctionHost, (recipe, options.neat_config)), crew)
+        self._pool = Pool((FunctionHost, (recipe, options.neat_config)), crew, sources=recipe.sources)
+        self.first_place = 0
+        """The place in the population of the first network that `play` is given. A cluster gives it parts."""
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self.recipe.source).hexdigest()[:24]
+        return self.recipe.sources.fingerprint()
 
     def warm_up(self, networks: Networks) -> None:
         self._pool.warm_up(1 if self.recipe.whole else self.crew.threads.count)
@@ -101,7 +115,7 @@ class FunctionArena(Arena):
     def play(self, player: Networks | str, seeds: Seeds, metrics: bool = False) -> Scores:
         assert not isinstance(player, str)
         jobs = len(seeds) * (1 if self.recipe.whole else player.size)
-        results = np.array(self._pool.play((player, seeds.tolist()), jobs), np.float64)
+        results = np.array(self._pool.play((player, seeds.tolist(), self.first_place), jobs), np.float64)
         fitness = np.ascontiguousarray(results.T if self.recipe.whole else results.reshape(player.size, len(seeds)))
         return Scores(fitness, np.zeros(fitness.shape, np.int32), np.zeros(fitness.shape, np.bool_), {})
 

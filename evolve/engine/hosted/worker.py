@@ -8,7 +8,7 @@ import threading
 import time
 from typing import Any, BinaryIO
 
-from evolve.engine.scripts import own_traceback
+from evolve.engine.scripts import SourceFinder, own_traceback
 from evolve.errors import EvolveError
 
 HEARTBEAT_SECONDS = 0.2
@@ -33,7 +33,7 @@ def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[bytes]") -> None:
 
 
 def serve() -> None:
-    """The first request builds the host. Each later one names a method and its arguments."""
+    """The first request gives the game's sources, and the second builds the host. Later ones call its methods."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # the game may print
@@ -55,6 +55,8 @@ def serve() -> None:
 
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     threading.Thread(target=beat, daemon=True).start()
+    if sources := pickle.loads(inbox.get()):
+        SourceFinder(sources).install()
     while True:
         try:
             method, arguments = pickle.loads(inbox.get())
@@ -65,5 +67,5 @@ def serve() -> None:
                 reply(RESULT, None)
         except EvolveError as error:
             reply(REFUSAL, error)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             reply(FAILURE, (host.seed, own_traceback(error)))
