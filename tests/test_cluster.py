@@ -9,13 +9,16 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
-from support import FIXTURES, generations, outcome, start, wait_for
+from support import FIXTURES, generations, neat_text, outcome, setup_of, start, wait_for
 
 import evolve
 from evolve.engine.cluster import connection, luggage
 from evolve.engine.cluster.luggage import pack_luggage
+from evolve.run.checking import random_networks
+from evolve.run.hardware import Hardware
 
 SLOW = {"population": 16, "episodes": 2, "validation_episodes": 6}
 
@@ -152,3 +155,77 @@ def test_only_the_files_that_a_game_names_are_sent(game, monkeypatch):
     monkeypatch.setattr(luggage, "MOST_BYTES", 100)
     with pytest.raises(evolve.InputError, match="sent to a cluster"):
         pack_luggage(Path(game).resolve())
+
+
+KILLER = """
+import os
+from evolve_games.xor import GAME
+if "IS_WORKER" in os.environ:
+    os.kill(os.getpid(), 9)
+"""
+
+
+def test_work_that_kills_each_worker_that_joins_stops_the_run(dask):
+    Path("killer.py").write_text(KILLER)
+    finished = threading.Event()
+
+    def replace_workers():
+        """Each new worker comes once the last has died, as a nanny's does."""
+        for number in range(2 * connection.ATTEMPTS):
+            worker = dask.worker(f"worker-{number}", IS_WORKER="1")
+            wait_for(lambda worker=worker: finished.is_set() or worker.poll() is not None)
+            if finished.is_set():
+                return
+        dask.scheduler.kill()
+
+    nanny = threading.Thread(target=replace_workers)
+    nanny.start()
+    try:
+        with pytest.raises(evolve.EvolveError, match="killed several"):
+            evolve.train("killer.py", "a", generations=2, cluster=dask.address)
+    finally:
+        finished.set()
+        nanny.join()
+    assert evolve.Run("a").summary()["stop_reason"] == "error"
+
+
+STALLING = """
+import os, time
+def eval_genome(genome, config):
+    while os.path.exists({stall!r}):
+        open({stalled!r}, "w").close()
+        time.sleep(0.01)
+    return genome.key
+"""
+
+
+def test_abandoned_work_frees_its_worker_and_ids_and_progress_are_as_at_home(dask):
+    stall = Path("stall").resolve()
+    stalled = Path("stalled").resolve()
+    Path("ids.py").write_text(STALLING.format(stall=str(stall), stalled=str(stalled)))
+    workers = [dask.worker(name) for name in "ab"]
+    setup = setup_of("ids.py", 1, options={"neat_config": neat_text()})
+    arena = setup.arena
+    shares = set()
+
+    def check():
+        shares.add(arena.crew.share_done)
+        if stalled.exists():
+            raise InterruptedError
+
+    arena.crew.check = check
+    networks = random_networks(arena, 8)
+    seeds = np.array([1, 2])
+    with arena, Hardware(cluster=dask.address).engaged(setup):
+        wait_for(lambda: arena.engine._cluster.slots() == 2)
+        arena.engine.warm_up(networks)
+        stall.touch()
+        with pytest.raises(InterruptedError):
+            arena.score(networks, seeds)
+        wait_for(lambda: not all(psutil.Process(worker.pid).children() for worker in workers), 30)
+        stall.unlink()
+        stalled.unlink()
+        shares.clear()
+        spread = arena.score(networks, seeds).fitness
+        assert any(0 < share < 1 for share in shares)
+        assert np.array_equal(spread, arena.play(networks, seeds).fitness)

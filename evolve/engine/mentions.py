@@ -87,6 +87,10 @@ def _text(node: ast.AST) -> str:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
+def _as_pattern(text: str) -> str:
+    return glob.escape(text.replace("\\", "/"))
+
+
 def _called(call: ast.Call) -> str:
     return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
 
@@ -108,8 +112,8 @@ def _imported(node: ast.AST) -> list[str]:
 
 
 def _files_named(node: ast.AST, values: "_Values") -> Iterator[str]:
-    if _text(node):
-        yield from values.of(node)
+    if 0 < len(_text(node)) <= LONGEST_PATH:
+        yield _as_pattern(_text(node))
     elif isinstance(node, ast.Call) and _called(node) in ("glob", "iglob", "rglob") and node.args:
         for escaped in values.of(node.args[0]):
             pattern = _relative(re.sub(r"\[([*?[])\]", r"\1", escaped))
@@ -200,7 +204,7 @@ class _Values:
     def _evaluate(self, node: ast.AST, depth: int) -> Iterator[str]:
         match node:
             case ast.Constant(value=str(text)):
-                yield glob.escape(text.replace("\\", "/"))
+                yield _as_pattern(text)
             case ast.Name() | ast.Attribute():
                 scope, name = self._variable(node)
                 for value in self._bound.get((scope, name)) or self._bound.get((None, name), []):

@@ -141,7 +141,7 @@ def _homes(name: str, folder: Path) -> list[Path]:
 def named_files(root: Path, script: Path, source: bytes) -> set[Path]:
     """The files under `root` that the strings of a source name, from `root` or from the source's own folder."""
     bases = {Path(), Path(glob.escape(str(script.parent.relative_to(root))))}
-    patterns = {str(base / pattern) for pattern in mentions(source).files if pattern.strip("./") for base in bases}
+    patterns = {str(base / pattern) for pattern in mentions(source).files if pattern.strip("*./") for base in bases}
     return {path for pattern in patterns for path in matching_files(root, pattern)}
 
 

@@ -165,7 +165,7 @@ class Snapshot:
         elif _pygame_name(base) == "Mask":
             self._later(thing.clear)
             self._later(thing.draw, thing.copy(), (0, 0))
-        elif base.__name__ == "MjData" and hasattr(sys.modules.get("mujoco"), "mj_copyData"):
+        elif type(thing).__name__ == "MjData" and hasattr(sys.modules.get("mujoco"), "mj_copyData"):
             self._later(sys.modules["mujoco"].mj_copyData, thing, thing.model, copy.copy(thing))
         else:
             return False
