@@ -105,6 +105,7 @@ CHANGES = {
     "rect": (lambda: pygame.Rect(0, 0, 1, 1), lambda thing: thing.move_ip(1, 0) or thing.x),
     "vector": (lambda: pygame.Vector2(1, 0), lambda thing: thing.rotate_ip(30) or thing.x),
     "surface": (lambda: pygame.Surface((2, 2)), paint),
+    "subsurface": (lambda: pygame.Surface((4, 4)).subsurface((2, 2, 2, 2)), paint),
     "mask": (lambda: pygame.Mask((2, 2)), lambda thing: thing.invert() or thing.count()),
     "sprites": (
         lambda: pygame.sprite.Group(pygame.sprite.Sprite(), pygame.sprite.Sprite()),

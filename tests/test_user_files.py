@@ -38,17 +38,19 @@ class Game(gymnasium.Env):
         self.hidden = open("".join(reversed("txt.neddih"))).read()
 
     def reset(self, *, seed=None, options=None):
-        self.level = (HERE / "levels" / ("level%d.txt" % 1)).read_text()
+        self.level = (HERE / "levels" / ("level%d.map" % 1)).read_text() + open("rules.txt").read()
         return np.zeros(1, np.float32), {}
 
     def step(self, action):
         from parts.late import bonus
         note(LOG, "step")
-        np.save("best.npy", [1])
+        np.save("best", [1])
+        open(f"{action}.txt", "w").close()
         return np.zeros(1, np.float32), prizes.PRIZE + bonus(), True, False, {}
 
 def play(net):
     open("winner.pkl", "rb")
+    np.load("best.npy")
 
 gymnasium.register("Mine-v0", Game)
 if __name__ == "__main__":
@@ -63,7 +65,8 @@ FILES = {
     "parts/__init__.py": "",
     "parts/late.py": "from .deep import BONUS\ndef bonus():\n    return BONUS\n",
     "parts/deep.py": "BONUS = 10\n",
-    "levels/level1.txt": "1",
+    "levels/level1.map": "1",
+    "rules.txt": "1",
     "hidden.txt": "1",
     "plots.py": "",
 }
@@ -105,7 +108,7 @@ def score(arena):
 
 @pytest.mark.parametrize("target", ["env.py", "gym:env:Mine-v0", "fitness.py"])
 def test_the_fingerprint_follows_what_the_rules_read_and_nothing_else(target):
-    counted = ["env.py", "prizes.py", "parts/__init__.py", "parts/deep.py", "levels/level1.txt"]
+    counted = ["env.py", "prizes.py", "parts/__init__.py", "parts/deep.py", "levels/level1.map", "rules.txt"]
     seen = [fingerprint(target)]
     for name in counted if target == "fitness.py" else [*counted, "hidden.txt"]:
         write(name, FILES[name] + "\nEDITED = 1\n")

@@ -19,7 +19,8 @@ MODULE_AND_NAME = re.compile(r"([\w.]+):[\w./-]+")
 PLACEHOLDER = re.compile(r"%[-+ #0-9.]*[a-z]|\{[^{}]*\}")
 WRITE_MODE = re.compile(r"[rbt]*[wax+][bt+]*")
 WRITES_TO_ARGUMENT = re.compile(
-    r"save.*|dump|to_\w+|im(write|save)|mimsave|\w*FileHandler|basicConfig|\w*Writer|Checkpointer|Monitor|RecordVideo"
+    r"save.*|dump|tofile|to_(csv|json|pickle|excel|parquet|hdf|feather)|im(write|save)|mimsave|"
+    r"\w*FileHandler|basicConfig|\w*Writer|Checkpointer|Monitor|RecordVideo"
 )
 WRITES_TO_OWNER = frozenset({"write_text", "write_bytes", "touch"})
 JOINS = frozenset({"join", "joinpath", "Path", "PurePath"})

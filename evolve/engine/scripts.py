@@ -43,7 +43,9 @@ def own_traceback(error: BaseException) -> str:
 
 
 def _is_plumbing(file: str) -> bool:
-    return "pydantic" in Path(file).parts or "importlib" in file or Path(file) == Path(__file__).with_name("shelter.py")
+    if {"pydantic", "importlib"} & set(Path(file).parts) or file.startswith("<frozen importlib"):
+        return True
+    return Path(file) == Path(__file__).with_name("shelter.py")
 
 
 def read_script(path: Path) -> bytes:

@@ -169,6 +169,7 @@ def _is_game_file(root: Path, path: Path) -> bool:
 def _data_digests(folder: Path, modules: Mapping[str, Module], activity: Activity) -> dict[str, str]:
     code = {module.path for module in modules.values()}
     outputs = {pattern for module in modules.values() for pattern in mentions(module.source).outputs}
+    spelled_out = {Path(name).name for module in modules.values() for name in mentions(module.source).files}
     written = {Path(os.path.normpath(path)) for path in activity.written}
     read = {Path(os.path.normpath(path)) for path in activity.read}
     digests = {}
@@ -177,10 +178,19 @@ def _data_digests(folder: Path, modules: Mapping[str, Module], activity: Activit
         opened = {path for path in read if path.is_relative_to(root) and _is_game_file(root, path)}
         for path in (named_files(root, module.path, module.source) | opened) - code - written:
             inner = path.relative_to(root)
-            if not any(part.match(pattern) for part in (inner, *inner.parents[:-1]) for pattern in outputs):
+            if not _is_output(inner, outputs, is_singled_out=path in opened or path.name in spelled_out):
                 with suppress(OSError):
                     digests[inner.as_posix()] = _digest(path)
     return digests
+
+
+def _is_output(path: Path, outputs: set[str], is_singled_out: bool) -> bool:
+    """An output as vague as `*.png` does not cover a file that the code names in full. NumPy adds its own suffix."""
+    patterns = [pattern for pattern in outputs if not (is_singled_out and pattern.startswith("*."))]
+    places = [path, *path.parents[:-1]]
+    if path.suffix in (".npy", ".npz"):
+        places.append(path.with_suffix(""))
+    return any(place.match(pattern) for place in places for pattern in patterns)
 
 
 def _import_root(name: str, path: Path) -> Path:

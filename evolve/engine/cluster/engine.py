@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 import numpy as np
 
 from evolve.engine.arena import Arena, Engine, Scores, Seeds, stacked
-from evolve.engine.cluster.errands import check_wanted
+from evolve.engine.cluster.errands import cancellation_check
 from evolve.network.form import Networks
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def _play(run: str, opener: Opener, networks: Networks, seeds: Seeds, first_plac
         arenas.pop(next(iter(arenas))).close()
     if isinstance(arena, _NumbersGenomes):
         arena.first_place = first_place
-    arena.crew.check = check_wanted
+    arena.crew.check = cancellation_check()
     began = time.perf_counter()
     return arena.play(networks, seeds), time.perf_counter() - began
 

@@ -5,7 +5,7 @@ import pickle
 import platform
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from pathlib import Path
@@ -40,10 +40,15 @@ class _CancelledError(Exception):
 _current = threading.local()
 
 
-def check_wanted() -> None:
-    """Raise if the errand on this thread has been given up, so that its worker is soon free for the next."""
-    if _current.task.state == "cancelled":
-        raise _CancelledError
+def cancellation_check() -> Callable[[], None]:
+    """A function that raises once this thread's errand has been given up, so that the worker is free for the next."""
+    task = _current.task
+
+    def check() -> None:
+        if task.state == "cancelled":
+            raise _CancelledError
+
+    return check
 
 
 def perform(key: str, errand: bytes) -> Any:

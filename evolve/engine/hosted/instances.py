@@ -7,7 +7,7 @@ from typing import Any
 
 import gymnasium
 
-from evolve.engine.hosted.snapshot import OpaqueError, Snapshot
+from evolve.engine.hosted.snapshot import Snapshot
 from evolve.engine.shelter import replaced
 
 Env = gymnasium.Env[Any, Any]
@@ -29,9 +29,9 @@ class Instances:
         """An instance that bears no trace of any episode."""
         if self._uses == 1 and self._snapshot and not _snapshot_of(self.env):
             self._snapshot = None  # Its first episode opened something that only `close` can release.
-        if self._snapshot and not self._snapshot.restore():
+        is_unused = _restored(self._snapshot) if self._snapshot else self._uses == 0
+        if not is_unused:
             self._snapshot = None
-        if self._uses and not self._snapshot:
             close_environment(self.env)
             self.env = self._make()
         self._uses += 1
@@ -41,8 +41,15 @@ class Instances:
 def _snapshot_of(env: Env) -> Snapshot | None:
     try:
         return Snapshot(env)
-    except OpaqueError:
+    except Exception:  # Any object may refuse to be looked into, and the constructor is always right.
         return None
+
+
+def _restored(snapshot: Snapshot) -> bool:
+    try:
+        return snapshot.restore()
+    except Exception:  # An array has been resized, for instance.
+        return False
 
 
 def close_environment(env: Env) -> None:

@@ -106,11 +106,15 @@ class Snapshot:
         base = _native_base(kind)
         if base in PLAIN_VALUES or base in (object, SimpleNamespace):
             return ()
+        if isinstance(thing, threading.Thread):
+            raise OpaqueError("Thread")
+        if _pygame_name(base) == "Surface" and thing.get_parent() is not None:
+            return [thing.get_parent()]
         if base in (tuple, frozenset):
             return list(base.__iter__(thing))
         if kind is list:
             self._lists.append((thing, thing.copy()))
-            return thing
+            return list(thing)
         if kind is dict:
             self._dicts.append((thing, thing.copy()))
             return [*thing, *thing.values()]
@@ -151,7 +155,7 @@ class Snapshot:
         return ()
 
     def _save_known_extension(self, thing: Any, base: type) -> bool:
-        """Save a random generator, one of pygame's common objects, or a MuJoCo state. Return False for anything else."""
+        """Save a random generator, one of pygame's common objects, or a MuJoCo state. Otherwise return False."""
         if isinstance(thing, random.Random):
             self._later(thing.setstate, thing.getstate())
         elif base is np.random.RandomState:
