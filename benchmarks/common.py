@@ -17,7 +17,7 @@ from evolve.compiled.threads import available_cores
 
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path.append(str(TESTS))
-from support import outcome, start  # noqa: E402, F401
+from support import neat_text, outcome, start  # noqa: E402, F401
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Never losing a run. Usage: durability.py [kills|stops|marathon]...   (Linux)"""
 
+import contextlib
 import itertools
 import random
 import signal
@@ -10,53 +11,96 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from common import chosen, heading, outcome, row, start
+from common import chosen, heading, neat_text, outcome, row, start
 
 import evolve
 from evolve.run.creation import create
+from evolve.run.hardware import Hardware
+from evolve.search.creation import create_repeat
 
-KILLS, KILLS_A_RUN = 200, 10
+KILLS = 1000
 SMALL = {"population": 40, "episodes": 2, "validation_episodes": 20}
+FUNCTION = """
+import random
+import neat
+
+def eval_genomes(genomes, config):
+    points = [(random.random(), random.random()) for _ in range(6)]
+    for _, genome in genomes:
+        network = neat.nn.FeedForwardNetwork.create(genome, config)
+        genome.fitness = sum((network.activate(point)[0] > 0.5) == (point[0] > point[1]) for point in points)
+"""
+WORKS = {
+    **{name: ("pendulum", {"algorithm": name, "generations": 2500}) for name in ("neat", "mutation", "es", "cma")},
+    "a Gymnasium game": ("gym:Pendulum-v1", {"generations": 60, "settings": {"options.max_ticks": 10}}),
+    "a fitness function": ("rate.py", {"generations": 250, "neat_config": "config.txt"}),
+    "a repeat": ("pendulum", {"generations": 800}),
+}
 
 
-def await_start(run):
-    """Wait until a trainer that has just been launched writes its first snapshot."""
+def await_snapshot(folder, trainer):
+    """Wait until a trainer that has just been launched writes a snapshot."""
     began = time.time()
-    while not run.snapshots.exists() or run.snapshots.stat().st_mtime < began:
+    while trainer.poll() is None and all(path.stat().st_mtime < began for path in folder.path.glob("**/snapshots")):
         time.sleep(0.002)
 
 
+def kill_until_finished(folder, chance):
+    """Resume and kill again and again. Return how many kills found the trainer alive, by their moment."""
+    kills = Counter()
+    while True:
+        trainer = start("resume", folder.path, "--workers", chance.randint(1, 2))
+        moment = chance.choice(["starting", "in a write", "at random"])
+        if moment != "starting":
+            await_snapshot(folder, trainer)
+        time.sleep(chance.uniform(0, 1.0 if moment == "starting" else 0.15))
+        while moment == "in a write" and trainer.poll() is None and not any(folder.path.glob("**/*.partial")):
+            pass
+        trainer.kill()
+        if trainer.wait() == 0 or folder.summary()["state"] == "stopped":
+            return kills
+        assert trainer.returncode == -signal.SIGKILL
+        kills[moment] += 1
+
+
+def make(work, name, seed, **settings):
+    target, choices = WORKS[work]
+    choices = choices | {"seed": seed, "settings": SMALL | choices.get("settings", {}) | settings}
+    if work == "a fitness function":
+        choices["settings"] = settings
+    if work == "a repeat":
+        return create_repeat(target, 3, name, Hardware(), **choices)
+    return create(target, name, **choices)
+
+
+def results(folder):
+    if isinstance(folder, evolve.Run):
+        return outcome(folder)
+    return folder.summary()["scores"], [outcome(run) for run in folder.members()]
+
+
 def kills():
-    """A third of the kills come while a trainer starts and resumes, a third inside a write, a third at any time."""
-    chance, moments, same = random.Random(0), Counter(), 0
-    algorithms = itertools.cycle(["neat", "mutation", "es", "cma"])
-    for seed in range(KILLS // KILLS_A_RUN):
-        with tempfile.TemporaryDirectory() as folder:
-            choices = {"seed": seed, "algorithm": next(algorithms)}
-            run = create(
-                "pendulum", Path(folder) / "a", time="1h", settings=SMALL | {"snapshot_seconds": 0.03}, **choices
-            )
-            for _ in range(KILLS_A_RUN):
-                trainer, moment = (
-                    start("resume", run.path, "--workers", chance.randint(1, 2)),
-                    chance.choice(["start", "write", "any"]),
-                )
-                if moment != "start":
-                    await_start(run)
-                time.sleep(chance.uniform(0, 1.5 if moment == "start" else 0.3))
-                while moment == "write" and not any(run.snapshots.glob("*.partial")):
-                    pass
-                trainer.kill()
-                moments[moment, trainer.wait() == -signal.SIGKILL] += 1
-            total = run.summary()["generations"] + 20
-            evolve.resume(run, generations=total)
-            same += outcome(run) == outcome(
-                evolve.train("pendulum", Path(folder) / "b", generations=total, settings=SMALL, **choices)
-            )
-    print(f"Kills by moment and whether the trainer was alive: {dict(moments)}")
-    print(
-        f"{same} of {KILLS // KILLS_A_RUN} runs, each killed {KILLS_A_RUN} times, equal a run that was never stopped."
-    )
+    """Each piece of work is killed until it finishes, and is then compared with one that was never stopped."""
+    chance = random.Random(0)
+    killed = {work: Counter() for work in WORKS}
+    identical = {work: [] for work in WORKS}
+    for seed in itertools.count():
+        if sum(counts.total() for counts in killed.values()) >= KILLS:
+            break
+        work = min(WORKS, key=lambda work: killed[work].total())
+        with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
+            Path("rate.py").write_text(FUNCTION)
+            Path("config.txt").write_text(neat_text(num_inputs=2, pop_size=30))
+            broken = make(work, "broken", seed, snapshot_seconds=0.03)
+            killed[work] += kill_until_finished(broken, chance)
+            whole = make(work, "whole", seed)
+            assert start("resume", whole.path).wait() == 0
+            identical[work].append(results(broken) == results(whole) and not any(Path().glob("**/*.damaged")))
+        print(f"{work}, seed {seed}: {'identical' if identical[work][-1] else 'DIFFERENT'}", file=sys.stderr)
+    heading("work", "kills while starting", "in a write", "at random", "identical results")
+    for work, counts in killed.items():
+        moments = counts["starting"], counts["in a write"], counts["at random"]
+        row(work, *moments, f"{sum(identical[work])} of {len(identical[work])}")
 
 
 def stops():
@@ -70,7 +114,7 @@ def stops():
         with tempfile.TemporaryDirectory() as folder:
             run = create(game, Path(folder) / "a", time="1h", settings=settings)
             trainer = start("resume", run.path)
-            await_start(run)
+            await_snapshot(run, trainer)
             time.sleep(2)
             trainer.send_signal(number)
             began = time.perf_counter()

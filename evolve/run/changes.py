@@ -52,7 +52,11 @@ def _refuse_new_shapes(changed: dict[str, str], notes: Notes, setup: Setup) -> N
     refused = [
         f"{text} (this is fixed for the life of a run)" for key, text in changed.items() if key.startswith(FIXED)
     ]
-    if [list(port) for port in (*setup.arena.inputs, *setup.arena.outputs)] != notes["ports"]:
+    ports = (*setup.arena.inputs, *setup.arena.outputs)
+    is_same = len(ports) == len(notes["ports"]) and all(
+        list(port[: len(saved)]) == saved for port, saved in zip(ports, notes["ports"], strict=True)
+    )
+    if not is_same:
         causes = [text for key, text in changed.items() if key.startswith(("options.", "game"))] or ["the game's code"]
         refused += [f"{cause} (the network's inputs or outputs would change)" for cause in causes]
     refuse(refused, "These changes need a new run, which can start from this one's champion with --from")

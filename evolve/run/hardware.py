@@ -58,7 +58,7 @@ class Hardware(NamedTuple):
 
         script = SCRIPT.fullmatch(setup.config.game)
         luggage = pack_luggage(script and Path(script[1]), setup.config.assets or ())
-        with connected(self.cluster, self.workers) as client:
+        with connected(self.cluster, self.workers, check) as client:
             yield Cluster(client, luggage, () if isinstance(setup.arena, CompiledArena) else HOSTED_PACKAGES, check)
 
     @contextmanager

@@ -19,6 +19,7 @@ def _from_format_1(notes: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> No
     counters = notes["counters"]
     notes["format"] = 2
     notes["rules"] = None
+    notes["ports"] = [port[:1] for port in notes["ports"]]  # it took an open bound of a whole number for a range
     notes["validation"] = {
         "record": notes.pop("standing")["record"],
         "training_steps": max(counters["steps"], counters["generations"]),

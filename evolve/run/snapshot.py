@@ -34,6 +34,7 @@ class Notes(TypedDict):
     """The text of a champion file."""
     validation: dict[str, Any]
     ports: list[list[Any]]
+    """The name of each input and output, and its range if that is known."""
     rules: str | None
     """The fingerprint of the game's rules, or None if it was taken in a way that cannot be compared with today's."""
     environment: dict[str, str]
