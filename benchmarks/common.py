@@ -7,7 +7,6 @@ import platform
 import subprocess
 import sys
 import tempfile
-from functools import cache
 from pathlib import Path
 
 import llvmlite.binding
@@ -32,7 +31,6 @@ def summary(target, **choices):
         return run.summary()
 
 
-@cache
 def peer(name, *arguments):
     command = [sys.executable, Path(__file__).with_name("peers.py"), name, json.dumps(arguments)]
     return json.loads(

@@ -8,10 +8,14 @@ import os
 import sys
 import time
 from functools import cache
+from itertools import pairwise
 
 
-def evosax(game, population, episodes, generations, goal=None):
-    """OpenAI-ES on 16 tanh units. One jitted function is a whole generation, and compiling is not timed."""
+def evosax(hidden, population, episodes, generations, runs):
+    """OpenAI-ES on Pendulum, with tanh units. One jitted function is a whole generation, and compiling is not timed.
+
+    It returns the run with the median time.
+    """
     import gymnax
     import jax
     import jax.numpy as jnp
@@ -19,17 +23,17 @@ def evosax(game, population, episodes, generations, goal=None):
     from evosax.algorithms import Open_ES
     from evosax.core.fitness_shaping import centered_rank_fitness_shaping_fn
 
-    env, rules = gymnax.make(game)
-    inputs, outputs = env.observation_space(rules).shape[0], 1 if game == "Pendulum-v1" else env.num_actions
-    layers = [jnp.zeros((inputs, 16)), jnp.zeros(16), jnp.zeros((16, outputs)), jnp.zeros(outputs)]
+    env, rules = gymnax.make("Pendulum-v1")
+    layers = [(jnp.zeros((below, above)), jnp.zeros(above)) for below, above in pairwise([3, *hidden, 1])]
     tuning = {"optimizer": optax.adam(0.1), "std_schedule": optax.constant_schedule(0.3)}  # the same as our es
     strategy = Open_ES(population, layers, fitness_shaping_fn=centered_rank_fitness_shaping_fn, **tuning)
 
     def episode(weights, key):
         def tick(carried, _):
             seen, world, alive = carried
-            answer = jnp.tanh(seen @ weights[0] + weights[1]) @ weights[2] + weights[3]
-            action = 2 * jnp.tanh(answer) if outputs == 1 else answer.argmax()
+            for matrix, biases in weights:
+                seen = jnp.tanh(seen @ matrix + biases)
+            action = 2 * seen
             seen, world, reward, done, *_ = env.step_env(key, world, action, rules)
             return (seen, world, alive & ~done), (alive * reward.squeeze(), alive)
 
@@ -39,23 +43,25 @@ def evosax(game, population, episodes, generations, goal=None):
     play = jax.vmap(episode, (None, 0))
 
     @jax.jit
-    def generation(state, number):
-        asking, playing, telling = jax.random.split(jax.random.fold_in(jax.random.key(0), number), 3)
+    def generation(state, key, number):
+        asking, playing, telling = jax.random.split(jax.random.fold_in(key, number), 3)
         members, state = strategy.ask(asking, state, strategy.default_params)
         returns, ticks = jax.vmap(play, (0, None))(members, jax.random.split(playing, episodes))
         state = strategy.tell(telling, members, -returns.mean(axis=1), state, strategy.default_params)[0]
-        best = jax.tree.map(lambda part: part[returns.mean(axis=1).argmax()], members)
-        return state, ticks.sum(), play(best, jax.random.split(jax.random.key(1), 100))[0].mean() if goal else 0
+        return state, ticks.sum()
 
-    first = strategy.init(jax.random.key(2), layers, strategy.default_params)
-    jax.block_until_ready(generation(generation(first, 0)[0], 1))
-    state, steps, began = first, 0, time.perf_counter()
-    for number in range(generations):
-        state, ticks, validation = generation(state, number)
-        steps += int(ticks)
-        if goal and validation >= goal:
-            break
-    return {"seconds": time.perf_counter() - began, "steps": steps, "generations": number + 1}
+    def run(seed, generations):
+        key = jax.random.key(seed)
+        state = strategy.init(key, layers, strategy.default_params)
+        steps = 0
+        began = time.perf_counter()
+        for number in range(generations):
+            state, ticks = generation(state, key, number)
+            steps += int(ticks)
+        return {"seconds": time.perf_counter() - began, "steps": steps}
+
+    run(0, 2)
+    return sorted((run(seed, generations) for seed in range(runs)), key=lambda run: run["seconds"])[runs // 2]
 
 
 @cache

@@ -1,9 +1,11 @@
-"""Whole generations against the peers, timed in the same run. Usage: speed.py [peers|gym]...
+"""Whole generations against the peers, timed in the same run. Usage: speed.py [evosax|others|gym]...
 
 Ours are real runs: packing, playing, breeding, validating and saving all count, and only live training steps do.
 The peers need the `peers` dependency group, and `gym` needs the `box2d` extra.
 """
 
+import contextlib
+import os
 import statistics
 import sys
 import time
@@ -20,16 +22,18 @@ from evolve.run.tally import tally
 from evolve.seeds import training_seeds
 from evolve.wording import amount
 
-REPEATS, LANDER_SEEDS = 7, 3
+REPEATS = 3
+LANDER_SEEDS = 3
+FIRST_SEED = 2_000_000  # Nothing was tuned on these.
 LANDER = "gym:LunarLander-v3"
 
 
-def ours(game, algorithm, population, episodes, generations, **settings):
+def ours(game, algorithm, population, episodes, generations, workers=None, **settings):
     """The run with the median time, of a few seeds."""
     settings |= {"population": population, "episodes": episodes}
     runs = [
-        summary(game, algorithm=algorithm, seed=seed, generations=generations, settings=settings)
-        for seed in range(REPEATS)
+        summary(game, algorithm=algorithm, seed=seed, generations=generations, settings=settings, workers=workers)
+        for seed in range(FIRST_SEED, FIRST_SEED + REPEATS)
     ]
     return sorted(runs, key=lambda run: run["seconds"])[REPEATS // 2]
 
@@ -47,18 +51,37 @@ def times(work, name, mine, theirs):
     row(work, f"{mine * 1000:.3g} ms", name, f"{theirs * 1000:,.4g} ms", ratio(theirs / mine))
 
 
-def peers():
+@contextlib.contextmanager
+def on_cores(count):
+    """Hold this process, and the peers that it starts, to `count` cores."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def evosax():
+    """The same game, network, algorithm, cores and number of runs on both sides."""
+    heading("pendulum, `es`: hidden units, genomes x episodes", "ours", "cores each", "evosax + gymnax", "ratio")
+    works = [
+        ([16], 1024, 8, 30, 1),
+        ([16], 128, 1, 2000, 1),
+        ([64, 64], 256, 8, 30, 1),
+        ([256, 256], 64, 8, 8, 1),
+        ([16], 1024, 8, 30, 2),
+    ]
+    for hidden, population, episodes, generations, cores in works:
+        with on_cores(cores):
+            theirs = peer("evosax", hidden, population, episodes, generations, REPEATS)
+            mine = ours("pendulum", "es", population, episodes, generations, cores, network={"hidden": hidden})
+        rates(f"{' x '.join(map(str, hidden))}, {population:,} x {episodes}", cores, mine, theirs)
+
+
+def others():
+    """Here the two sides differ, as the manual says beside each figure."""
     heading("work", "ours", "peer", "theirs", "ratio")
-    for population, episodes, generations in (1024, 8, 50), (128, 1, 5000):
-        theirs = peer("evosax", "Pendulum-v1", population, episodes, generations)
-        for algorithm in "mutation", "es":
-            mine = ours("pendulum", algorithm, population, episodes, generations, network={"hidden": [16]})
-            rates(
-                f"pendulum, {population:,} x {episodes}, 16 tanh units, `{algorithm}`", "evosax + gymnax", mine, theirs
-            )
-    mine = ours("cartpole", "es", 1024, 8, 200, stop={"validation": 475}, validation_episodes=100)
-    theirs = peer("evosax", "CartPole-v1", 1024, 8, 200, 475)
-    times("cartpole, 1,024 x 8, `es`, time to a champion at 475", "evosax + gymnax", mine["seconds"], theirs["seconds"])
     theirs = peer("neat_python", "pendulum", 1024, 2)
     rates(
         "pendulum, 1,024 x 8, `neat`, 50 generations",
@@ -152,4 +175,4 @@ def gym():
     rates("the same", "neat-python's ParallelEvaluator", mine, peer("neat_python", "lander", 128, 12))
 
 
-chosen({"peers": peers, "gym": gym}, sys.argv[1:])
+chosen({"evosax": evosax, "others": others, "gym": gym}, sys.argv[1:])

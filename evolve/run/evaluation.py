@@ -11,7 +11,7 @@ import numpy as np
 
 from evolve.compiled.threads import Threads
 from evolve.engine.arena import Arena, Crew, Scores, stacked
-from evolve.errors import InputError, suggest
+from evolve.errors import InputError, log, suggest
 from evolve.network.form import Networks
 from evolve.run.files import Place
 from evolve.run.players import arena_for, find_run, load, open_game
@@ -93,10 +93,20 @@ def evaluate(
             with open_game(name, settings, Crew(threads)) as arena:
                 return score(arena, player, episodes, seed, progress)
         champion = load(source, generation)
+        if generation is None and not player:
+            _mention_kept_champions(source)
         with arena_for(champion, settings, Crew(threads), game) as arena:
             evaluation = score(arena, player or champion.network, episodes, seed, progress)
     evaluation["generation"] = None if player else champion.pedigree.generation
     return evaluation
+
+
+def _mention_kept_champions(source: Place | None) -> None:
+    run = find_run(source)
+    if run and (kept := run.recorded_summary()["kept_champions"]):
+        log.info(
+            "This run's rules have changed. To score its champion from before that, add: --generation %d", kept[-1]
+        )
 
 
 def play_unseen(

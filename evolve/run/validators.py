@@ -30,7 +30,8 @@ SOLVED_FACTOR = 3
 YOUNG_SAMPLES = 20
 """A run is young until its allowance would pay for `validation_episodes` this many times."""
 
-YOUNG_CALLS = 60
+YOUNG_CALLS = 40
+"""A run of a population's function is young until its allowance would pay for this many generations."""
 FIELD_CHALLENGERS = 8
 
 
