@@ -5,14 +5,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.algorithms.base import SPECIES, Algorithm, Fitness, NetworkSettings, State, natural_range, ratios
+from evolve.algorithms.base import SPECIES, Algorithm, Fitness, NetworkSettings, Remark, State, natural_range, ratios
 from evolve.algorithms.neat.express import GENOMES_PER_THREAD, assemble, express, genes_of
 from evolve.algorithms.neat.founding import first_generation, first_links
 from evolve.algorithms.neat.genes import GENOME, LINK_GENE, NODE_GENE, Genomes
 from evolve.algorithms.neat.selection import BIRTH, BROOD, Indices, Plan, arrange, assess, penalise
-from evolve.algorithms.neat.settings import NeatSettings, settings_record
+from evolve.algorithms.neat.settings import MAX_SPECIES, NeatSettings, SpeciesBand, settings_record, species_band
 from evolve.algorithms.neat.soundness import checked
-from evolve.algorithms.neat.speciation import MAX_SPECIES, STRAY, found_species, mean_distance, sort_into, take_census
+from evolve.algorithms.neat.speciation import STRAY, found_species, mean_distance, sort_into, split_species, take_census
 from evolve.algorithms.neat.variation import SPARE_LINKS, SPARE_NODES, cross, perturb, restructure
 from evolve.algorithms.ranking import ascending
 from evolve.compiled.jit import kernel
@@ -20,9 +20,10 @@ from evolve.compiled.random import STREAM, substream
 from evolve.network.form import Networks, Records
 from evolve.settings import MAX_EDGES, MAX_NODES, MAX_POPULATION_GENES
 
-THRESHOLD_STEP, THRESHOLD_LIMIT = 1.1, 1e3
-SPECIES_HEADROOM = 1.5  # no species is founded beyond this many times the target
-GENOMES_PER_SPECIES = 12  # a small population aims at fewer species, so that each has room to search
+THRESHOLD_STEP = 1.1
+THRESHOLD_LIMIT = 1e3
+WARM_UP = 20  # generations in which species may still be too few, because the first genomes are much alike
+FEW_GENOMES = 10  # a population below this size is not expected to share species
 
 
 @kernel
@@ -84,6 +85,10 @@ class Neat(Algorithm):
         links = first_links(self.settings, problem.inputs, problem.outputs, problem.network.recurrent)[1]
         return settings_record(self.settings, problem, problem.outputs + self.settings.start_hidden + links)
 
+    @cached_property
+    def band(self) -> SpeciesBand:
+        return species_band(self.settings, self.problem.population)
+
     def objections(self, start: Networks | None) -> list[str]:
         problem = self.problem
         offered, links = first_links(self.settings, problem.inputs, problem.outputs, problem.network.recurrent)
@@ -132,10 +137,12 @@ class Neat(Algorithm):
         order, streams = np.argsort(-table["fitness"], kind="stable"), np.array([(self.key("pair"),)], STREAM)
         nodes, links = arrange(parents.spans, table, order, plan, self.records, self.generation, streams)
         if not nodes:  # every species has stagnated
+            self._remark_on_extinction()
             self._settle(first_generation(self.settings, self.records, count, self.key("start")))
             return
         leaders = np.where(plan.broods["children"], plan.members[plan.broods["first"]], -1)
         self._adopt(self._children(plan.births, plan.spans, nodes, links, leaders), int(np.count_nonzero(leaders >= 0)))
+        self._remark_on_lone_genomes()
 
     def _children(
         self, births: Records, spans: Records, nodes: int, links: int, leaders: Indices | None = None
@@ -154,23 +161,65 @@ class Neat(Algorithm):
 
     def _adopt(self, genomes: Genomes, living: int) -> None:
         """Found species for the strays, adapt the threshold, and make `genomes` the current generation."""
-        target = min(self.settings.species, max(1, len(genomes.spans) // GENOMES_PER_SPECIES))
-        room = max(0, (int(target * SPECIES_HEADROOM) or MAX_SPECIES) - living)
-        born = found_species(genomes, len(self.table), np.empty(room, np.int64), self.threshold, self.records)
-        if born:
-            rows = [(self.last_id + 1 + n, self.generation, self.generation, 0, np.nan, -np.inf) for n in range(born)]
-            self.table, self.last_id = np.append(self.table, np.array(rows, SPECIES)), self.last_id + born
+        band = self.band
+        had_strays = genomes.spans["species"].min() <= STRAY
+        founders = np.empty(max(0, band.most - living), np.int64)
+        self._add_species(found_species(genomes, len(self.table), founders, self.threshold, self.records))
+        self._count_members(genomes)
+        if len(self.table) < band.target:
+            self._set_threshold(self.threshold / THRESHOLD_STEP)
+        elif band.target and len(self.table) > band.target and had_strays:
+            # A higher threshold only stops new species. Raising it while none form would leave it far too high.
+            self._set_threshold(self.threshold * THRESHOLD_STEP)
+        if len(self.table) < band.least and self.generation >= WARM_UP:
+            self._split(genomes, band.least - len(self.table))
         self._install(genomes)
-        if target and len(self.table) != target:
-            step = THRESHOLD_STEP if len(self.table) > target else 1 / THRESHOLD_STEP
-            self.threshold = min(max(self.threshold * step, 1 / THRESHOLD_LIMIT), THRESHOLD_LIMIT)
+
+    def _split(self, genomes: Genomes, wanted: int) -> None:
+        """Make `wanted` more species at once, as when several have stagnated in the same generation."""
+        _, representatives = np.unique(genomes.spans["species"], return_index=True)
+        distances = np.empty(len(genomes.spans))
+        self._add_species(split_species(genomes, representatives, wanted, distances, self.records))
+        self._count_members(genomes)
+        self._set_threshold(min(self.threshold, distances.max()))
+
+    def _set_threshold(self, threshold: float) -> None:
+        self.threshold = float(min(max(threshold, 1 / THRESHOLD_LIMIT), THRESHOLD_LIMIT))
+
+    def _add_species(self, count: int) -> None:
+        if count:
+            ids = range(self.last_id + 1, self.last_id + 1 + count)
+            rows = [(number, self.generation, self.generation, 0, np.nan, -np.inf) for number in ids]
+            self.table = np.append(self.table, np.array(rows, SPECIES))
+            self.last_id += count
+
+    def _count_members(self, genomes: Genomes) -> None:
+        """Record each species' size, and drop those that have no members."""
+        kept = take_census(genomes.spans, self.table, np.empty(len(self.table), np.int64))
+        self.table = self.table[:kept]
 
     def _install(self, genomes: Genomes) -> None:
-        self.table = self.table[: take_census(genomes.spans, self.table, np.empty(len(self.table), np.int64))]
-        self.genomes, self.networks = (
-            genomes,
-            express(genomes, self.records, self.problem.scaling, self.problem.threads),
+        self.genomes = genomes
+        self.networks = express(genomes, self.records, self.problem.scaling, self.problem.threads)
+
+    def _remark_on_extinction(self) -> None:
+        text = (
+            f"Every species went {self.settings.stagnation} generations with no new record (neat.stagnation), so the "
+            "population starts afresh. The champion is kept. To avoid this, raise neat.stagnation or set "
+            "neat.protected_species to 1 or more (max_stagnation and species_elitism in a neat-python config)."
         )
+        self.remarks.append(Remark("extinction", text, event="every species died"))
+
+    def _remark_on_lone_genomes(self) -> None:
+        population = self.problem.population
+        if population < FEW_GENOMES or self.band.target or 2 * len(self.table) <= min(population, MAX_SPECIES):
+            return
+        text = (
+            f"{population:,} genomes form {len(self.table):,} species, so most have no rivals and selection is weak. "
+            f"neat.threshold (compatibility_threshold in a neat-python config) is {self.threshold:g}, and genomes are "
+            f"about {self.diversity():.2g} apart. Try a threshold near that, or let it adapt with neat.species = 10."
+        )
+        self.remarks.append(Remark("too many species", text))
 
     def diversity(self) -> float:
         return mean_distance(self.genomes, self.records)
@@ -193,4 +242,6 @@ class Neat(Algorithm):
         self.threshold = float(state["threshold"]) if self.settings.species else self.settings.threshold
         saved, problem = Genomes(*(state[name] for name in Genomes._fields)), self.problem
         spans = saved.spans[np.arange(problem.population) * len(saved.spans) // problem.population]
-        self._install(checked(saved._replace(spans=spans), problem.inputs, problem.outputs, len(self.table)))
+        genomes = checked(saved._replace(spans=spans), problem.inputs, problem.outputs, len(self.table))
+        self._count_members(genomes)
+        self._install(genomes)

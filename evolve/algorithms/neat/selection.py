@@ -89,7 +89,8 @@ def _allot(species: Records, order: Indices, broods: Records, settings: Record, 
         one, brood = species[order[place]], broods[order[place]]
         if one.fitness > one.record:
             one.record, one.improved = one.fitness, generation
-        if left and (place < settings.protected_species or generation - one.improved < settings.stagnation):
+        goes_on = place < settings.protected_species or generation - one.improved < settings.stagnation
+        if goes_on and left and living < settings.most_species:
             brood.children = min(least, left)
             left, claims, living = left - brood.children, claims + brood.share, living + 1
     wanted = 0.0

@@ -1,6 +1,6 @@
 """The `[neat]` table, and the same settings as a record for compiled code."""
 
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -14,6 +14,9 @@ Measure = Literal["max", "mean", "min", "median", "median2"]
 MEASURES = get_args(Measure)
 MAX_OPTIONS = 64
 MAX_VALUE = 1e30
+MAX_SPECIES = 2_000
+GENOMES_PER_SPECIES = 12  # a small population aims at fewer species, so that each has room to search
+SPECIES_TOLERANCE = 0.2  # the share by which the number of species may miss its target
 
 
 class Number(Settings):
@@ -129,7 +132,8 @@ class NeatSettings(Settings):
     is 0, additions also grow rarer and deletions commoner: twice as much at twice this many."""
 
     species: int = Field(10, ge=0, le=1000)
-    """The threshold adapts to reach this many species. With 0 it stays fixed."""
+    """The threshold adapts to keep within a fifth of this many species, or of one for every 12 genomes if that is
+    fewer. With 0 it stays fixed."""
     threshold: float = Field(1.2, ge=0)
     """Genomes that are nearer than this belong together."""
     disjoint_cost: float = Field(1.0, ge=0)
@@ -142,6 +146,23 @@ class NeatSettings(Settings):
     """The figure that sets a species' record."""
     protected_species: int = Field(1, ge=0, le=MAX_POPULATION)
     """This many of the best species never end by stagnation."""
+
+
+class SpeciesBand(NamedTuple):
+    """How many species a population may have. The target is 0 if the threshold is fixed."""
+
+    least: int
+    target: int
+    most: int
+
+
+def species_band(settings: NeatSettings, population: int) -> SpeciesBand:
+    """The band round `settings.species` that a population of this size is held in."""
+    if not settings.species:
+        return SpeciesBand(0, 0, MAX_SPECIES)
+    target = min(settings.species, max(1, population // GENOMES_PER_SPECIES))
+    slack = round(target * SPECIES_TOLERANCE)
+    return SpeciesBand(target - slack, target, target + slack)
 
 
 NUMBER = np.dtype([(name, "f8") for name in Number.model_fields], align=True)
@@ -166,6 +187,7 @@ def settings_record(settings: NeatSettings, problem: Problem, first_size: int) -
         "output_activation": hidden if output is None else _kind(ACTIVATIONS, output, (output,), 0),
         "aggregation": _kind(AGGREGATIONS, settings.aggregation, settings.aggregations, settings.aggregation_rate),
         "measure": MEASURES.index(settings.species_fitness),
+        "most_species": species_band(settings, problem.population).most,
         "share_by_rank": settings.sharing == "rank",
         "delay_all": recurrent and settings.delay == "all",
         "free_size": first_size + settings.free_genes,

@@ -1,6 +1,7 @@
 """Sorting genomes into species."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evolve.algorithms.base import DISTANCE_PAIRS
 from evolve.algorithms.neat.genes import Genomes, distance
@@ -9,7 +10,6 @@ from evolve.compiled.jit import kernel
 from evolve.network.form import Records
 
 STRAY = -1
-MAX_SPECIES = 2_000
 
 
 @kernel
@@ -51,6 +51,33 @@ def found_species(genomes: Genomes, known: int, founders: Indices, threshold: fl
         if nearest == threshold and count < len(founders):
             founders[count], span.species, count = stray, known + count, count + 1
     return count
+
+
+@kernel
+def split_species(
+    genomes: Genomes, representatives: Indices, wanted: int, distances: NDArray[np.float64], records: Records
+) -> int:
+    """Found up to `wanted` species, each on the genome that is furthest from its representative. Return how many.
+
+    A genome joins a founder that is nearer than its representative. `distances` is left holding each genome's distance
+    from the one or the other. Identical genomes are never parted.
+    """
+    spans = genomes.spans
+    for genome in range(len(spans)):
+        distances[genome] = distance(genomes, genome, genomes, representatives[spans[genome].species], records[0])
+    for founded in range(wanted):
+        founder = 0
+        for genome in range(len(spans)):
+            if distances[genome] > distances[founder]:
+                founder = genome
+        if distances[founder] == 0:
+            return founded
+        for genome in range(len(spans)):
+            apart = distance(genomes, genome, genomes, founder, records[0])
+            if apart < distances[genome]:
+                distances[genome] = apart
+                spans[genome].species = len(representatives) + founded
+    return wanted
 
 
 @kernel
