@@ -28,6 +28,9 @@ Time = Annotated[str | None, Option(metavar="8h", help="Stop after this much tra
 Workers = Annotated[int | None, Option(min=1, max=1024, metavar="N", help="Cores to use. By default, all.")]
 GameCode = Annotated[str | None, Option(metavar="TARGET", help="Name the game's Python file, which allows it to run.")]
 NeatConfig = Annotated[str | None, Option(metavar="FILE", help="A neat-python config.")]
+NeatVersion = Annotated[
+    str | None, Option(metavar="X.Y", help="The neat-python that made your files, if they do not tell.")
+]
 Device = Annotated[DeviceName, Option(help="Where episodes are played. cuda is an NVIDIA GPU, for compiled games.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Play on a Dask cluster. `local` starts one here.")]
 Watch = Annotated[bool, Option("--watch", help="Open the viewer, in a process of its own.")]

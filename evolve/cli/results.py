@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from evolve.cli.arguments import GameCode, Json, NeatConfig, Player, Sets, Workers, parse_sets
+from evolve.cli.arguments import GameCode, Json, NeatConfig, NeatVersion, Player, Sets, Workers, parse_sets
 from evolve.cli.output import report, table
 from evolve.wording import figure, share
 
@@ -76,6 +76,7 @@ def import_network(
     source: Annotated[str, Argument(metavar="FILE", help="A neat-python JSON network, pickle or checkpoint.")],
     output: Annotated[Path, Option(metavar="CHAMPION", help="The champion file to write.")],
     neat_config: NeatConfig = None,
+    neat_version: NeatVersion = None,
     game: Annotated[str | None, Option(metavar="TARGET", help="The game that it plays.")] = None,
     sets: Sets = None,
     as_json: Json = False,
@@ -85,7 +86,7 @@ def import_network(
     from evolve.run.outputs import check_output
 
     check_output(output, inputs=[source, neat_config])
-    network = (champion := import_champion(source, neat_config, game, parse_sets(sets))).network
+    network = (champion := import_champion(source, neat_config, game, parse_sets(sets), neat_version)).network
     champion.save(output)
     shape = {"inputs": network.inputs, "outputs": network.outputs, "recurrent": network.recurrent}
     report({"output": str(output), **shape}, f"Wrote {output}.", as_json)

@@ -16,6 +16,7 @@ from evolve.cli.arguments import (
     Generations,
     Json,
     NeatConfig,
+    NeatVersion,
     RunFolder,
     Sets,
     Time,
@@ -53,6 +54,7 @@ def train(
     time: Time = None,
     sets: Sets = None,
     neat_config: NeatConfig = None,
+    neat_version: NeatVersion = None,
     start: Start = None,
     game: GameCode = None,
     repeat: Annotated[int | None, Option(min=1, metavar="N", help="Run N seeds, and report their median.")] = None,
@@ -68,7 +70,7 @@ def train(
     from evolve.run.hardware import Hardware
 
     hardware, limits = Hardware(workers, device.value, cluster), {"generations": generations, "time": time}
-    choices = _choices(algorithm, seed, sets, neat_config, start, game) | limits
+    choices = _choices(algorithm, seed, sets, neat_config, neat_version, start, game) | limits
     folder: Run | Study
     if repeat is None:
         folder = create(target, run, hardware, **choices)
@@ -96,6 +98,7 @@ def sweep(
     seed: Seed = None,
     sets: Sets = None,
     neat_config: NeatConfig = None,
+    neat_version: NeatVersion = None,
     start: Start = None,
     game: GameCode = None,
     watch: Watch = False,
@@ -110,7 +113,7 @@ def sweep(
     from evolve.search.creation import create_sweep
 
     hardware = Hardware(workers, device.value, cluster)
-    choices = _choices(algorithm, seed, sets, neat_config, start, game) | {"generations": generations}
+    choices = _choices(algorithm, seed, sets, neat_config, neat_version, start, game) | {"generations": generations}
     study = create_sweep(
         target, run, hardware, grid=parse_grid(grid), trials=trials, time=time, repeat=repeat, **choices
     )
@@ -123,10 +126,11 @@ def _choices(
     seed: int | None,
     sets: list[str] | None,
     neat_config: str | None,
+    neat_version: str | None,
     start: str | None,
     game: str | None,
 ) -> dict[str, Any]:
-    files = {"neat_config": neat_config, "start": start, "game": game}
+    files = {"neat_config": neat_config, "neat_version": neat_version, "start": start, "game": game}
     return {"algorithm": algorithm, "seed": seed, "settings": parse_sets(sets), **files}
 
 

@@ -38,24 +38,7 @@ class Graph(NamedTuple):
     recurrent: bool
 
 
-def evaluated(graph: Graph, orphans_run: bool) -> Graph:
-    """Silence the nodes that neat-python leaves at 0.
-
-    No version computes a recurrent node with no links. 0.92 does not compute a feed-forward one either, nor any node
-    downstream of it; later versions do (`orphans_run`).
-    """
-    nodes = dict(graph.nodes)
-    for key in nodes if graph.recurrent else _order(graph):
-        node = nodes.get(key, SILENT)
-        after_orphan = not (graph.recurrent or orphans_run) and any(
-            nodes.get(source) is SILENT for source in node.links
-        )
-        if after_orphan or (not node.links and (graph.recurrent or not orphans_run)):
-            nodes[key] = SILENT
-    return graph._replace(nodes=nodes)
-
-
-def _order(graph: Graph) -> list[int]:
+def needed_nodes(graph: Graph) -> list[int]:
     """The nodes that the outputs depend on. Unless the graph is recurrent, each comes after those that it reads."""
     needs: dict[int, list[int]] = {}
     pending = list(range(graph.outputs))
@@ -71,7 +54,7 @@ def _order(graph: Graph) -> list[int]:
 
 def to_networks(graph: Graph, checked: bool = True) -> Networks:
     """A single network that computes what `graph` does, with no scaling. One from a file must be `checked`."""
-    order, outputs = _order(graph), range(graph.outputs)
+    order, outputs = needed_nodes(graph), range(graph.outputs)
     nodes = {key: graph.nodes.get(key, SILENT) for key in order}
     read = set() if graph.recurrent else {source for node in nodes.values() for source in node.links}
     hidden = [key for key in order if key not in outputs or key in read]
@@ -81,7 +64,8 @@ def to_networks(graph: Graph, checked: bool = True) -> Networks:
     for node in [*map(nodes.__getitem__, hidden), *ends]:
         if node.activation not in THEIR_ACTIVATIONS or node.aggregation not in AGGREGATIONS:
             custom = node.aggregation if node.activation in THEIR_ACTIVATIONS else node.activation
-            raise InputError(f"This network uses the custom function {custom!r}. Only neat-python's own are compiled.")
+            name = repr(custom[:100]) if isinstance(custom, str) else f"of type {type(custom).__name__}"
+            raise InputError(f"This network uses the custom function {name}. Only neat-python's own are compiled.")
         if min(node.links, default=0) < -graph.inputs:
             raise InputError(f"This network reads input {-min(node.links)}, but is said to have {graph.inputs} inputs.")
         edges = [(-1 - key if key < 0 else first + places[key], weight) for key, weight in node.links.items()]

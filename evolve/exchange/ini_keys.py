@@ -12,6 +12,20 @@ OPTIONAL = (
     "species_elitism", "min_species_size",
 )  # fmt: skip
 
+KEYS_OF_2_1: dict[str, Any] = {
+    "compatibility_excess_coefficient": "auto",
+    "compatibility_include_node_genes": True,
+    "compatibility_enable_penalty": 1.0,
+    "fitness_sharing": "normalized",
+    "spawn_method": "smoothed",
+    "interspecies_crossover_prob": 0.0,
+    "target_num_species": "none",
+    "threshold_adjust_rate": 0.1,
+    "threshold_min": 0.1,
+    "threshold_max": 100.0,
+}
+"""The keys that neat-python 2.1 added, with the values at which it breeds as 2.0 does."""
+
 
 def _number(name: str, mean: float, stdev: float, rate: float, power: float, replace: float) -> dict[str, Any]:
     values = {"init_mean": mean, "init_stdev": stdev, "init_type": "gaussian", "mutate_rate": rate}

@@ -1,15 +1,17 @@
 """What each key of a neat-python config means in our settings."""
 
 import math
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from evolve.errors import InputError, suggest
 from evolve.exchange.graph import THEIR_ACTIVATIONS
 from evolve.exchange.importing import Shape
-from evolve.exchange.ini_keys import ini_text
+from evolve.exchange.ini_keys import KEYS_OF_2_1, ini_text
 from evolve.exchange.ini_reader import Reading, read_sections
+from evolve.exchange.versions import Version
 from evolve.network.kinds import AGGREGATIONS
-from evolve.settings import MAX_NODES
+from evolve.settings import MAX_INPUTS, MAX_NODES
 
 SAME = {
     "start_hidden": "num_hidden",
@@ -40,7 +42,7 @@ SAME |= {
     for ours, theirs in NUMBER_KEYS.items()
 }
 HABITS = {
-    "max_hidden": MAX_NODES, "link_tries": 1, "new_link_scale": 1.0, "delay": "all", "spread": 1.0, "species": 0,
+    "max_hidden": MAX_NODES, "link_tries": 1, "new_link_scale": 1.0, "delay": "all", "spread": 1.0,
     "output_activation": "same", "map_outputs": False, "crossover": 1.0, "keep_disabled": 0.0, "min_parents": 2,
     "sharing": "fitness", "parsimony": 0.0,
 }  # fmt: skip
@@ -64,6 +66,12 @@ class NeatConfig(NamedTuple):
     """The same config, complete and clean, for neat-python itself."""
     origins: dict[str, str]
     """For some of our keys, the line and the key that they come from."""
+    criterion: str
+    """Its `fitness_criterion`."""
+    version: Version | None
+    """The version that it is for, if the user or its keys say."""
+    unsupported: list[str]
+    """What it asks of neat-python 2.1 that a run cannot do. It can still give a genome's shape."""
 
 
 class _Translator:
@@ -110,6 +118,7 @@ class _Translator:
             "aggregation", {name: name for name in AGGREGATIONS}
         )
         table |= {f"{name}.uniform": self.pick(f"{name}_init_type", DRAWS) for name in ("weight", "bias", "response")}
+        table["species"] = self.species_target()
         table["surer"] = self.pick("structural_mutation_surer", TRUTHS | {"default": table["single_change"]})
         table["start_enabled"] = float(self.pick("enabled_default", TRUTHS | {"random": 0.5, "none": 0.5}))
         for ours, theirs in ("enable_rate", "true"), ("disable_rate", "false"):  # a mutation there tosses a coin
@@ -122,15 +131,53 @@ class _Translator:
             notes.append("reset_on_extinction = False is not honoured: a run keeps its champion and starts afresh.")
         if values["no_fitness_termination"] or values["fitness_threshold"] == math.inf:
             return {}
-        whose = self.pick("fitness_criterion", CRITERIA)
-        if whose == "worst":
-            notes.append(
-                "fitness_criterion = min stops when the worst genome reaches the threshold. It does not minimise."
+        return {"fitness": values["fitness_threshold"], "fitness_of": self.pick("fitness_criterion", CRITERIA)}
+
+    def species_target(self) -> int:
+        """The `target_num_species` of 2.1, or 0 for a fixed threshold."""
+        newer = self.reading.newer
+        text = newer.get("target_num_species", "none").lower()
+        if text == "none":
+            return 0
+        if not text.isdecimal() or int(text) < 1:
+            self.complain("target_num_species", "it must be none, or a whole number from 1.")
+            return 0
+        if unused := [key for key in newer if key.startswith("threshold_")]:
+            self.reading.notes.append(f"The threshold adapts by our own rule, which does not use {', '.join(unused)}.")
+        return int(text)
+
+    def unsupported(self, version: Version | None) -> list[str]:
+        """The settings of 2.1 that the breeder cannot follow."""
+        lines = self.reading.lines
+        problems = []
+        for key, value in self.reading.newer.items():
+            if not key.startswith(("target_", "threshold_")) and not self._breeds_as_before(key, value):
+                problems.append(
+                    f"line {lines[key]}: {key} is a key of neat-python 2.1, and only {KEYS_OF_2_1[key]} is supported."
+                )
+        if self.values["fitness_criterion"].lower() != "min":
+            return problems
+        advice = "To minimise, negate the fitness and its threshold, and use max."
+        if version is Version.V2_1:
+            problems.append(
+                f"line {lines['fitness_criterion']}: fitness_criterion = min minimises in neat-python 2.1, which is "
+                f"not supported. {advice}"
             )
-        return {"fitness": values["fitness_threshold"], "fitness_of": whose}
+        else:
+            self.reading.notes.append(
+                "fitness_criterion = min stops when the worst genome reaches the threshold, as in neat-python up to "
+                f"2.0. It does not minimise, as it would in 2.1. {advice}"
+            )
+        return problems
+
+    def _breeds_as_before(self, key: str, value: Any) -> bool:
+        if key == "compatibility_excess_coefficient":
+            with suppress(ValueError):
+                return bool(float(value) == self.values["compatibility_disjoint_coefficient"])
+        return str(value).lower() == str(KEYS_OF_2_1[key]).lower()
 
 
-def translate(text: str, name: str) -> NeatConfig:
+def translate(text: str, name: str, version: Version | None = None) -> NeatConfig:
     """Our settings for a neat-python config. All of its faults are reported at once."""
     try:
         reading = read_sections(text)
@@ -142,15 +189,25 @@ def translate(text: str, name: str) -> NeatConfig:
     settings |= {"neat": translator.neat(), "stop": translator.stop()} | (
         {"seed": values["seed"]} if "seed" in values else {}
     )
-    for key in "num_inputs", "num_outputs":
-        if values[key] < 1:
-            translator.complain(key, "there must be at least one.")
+    for key, limit in ("num_inputs", MAX_INPUTS), ("num_outputs", MAX_NODES):
+        if not 1 <= values[key] <= limit:
+            translator.complain(key, f"there must be at least one, and at most {limit:,}.")
     if reading.problems:
         raise InputError("\n  ".join([f"Bad settings in {name}:", *reading.problems]))
     sources = {f"neat.{ours}": theirs for ours, theirs in SAME.items()}
-    sources |= {"population": "pop_size", "neat.start_share": "initial_connection"}
+    sources |= {
+        "population": "pop_size",
+        "neat.start_share": "initial_connection",
+        "neat.species": "target_num_species",
+    }
     origins = {
         ours: f"line {reading.lines[theirs]}: {theirs}" for ours, theirs in sources.items() if theirs in reading.lines
     }
     shape = Shape(values["num_inputs"], values["num_outputs"], recurrent)
-    return NeatConfig(settings, shape, reading.notes, ini_text(reading.sections), origins)
+    if version is None and reading.newer:
+        version = Version.V2_1
+    unsupported = translator.unsupported(version)
+    criterion = values["fitness_criterion"].lower()
+    return NeatConfig(
+        settings, shape, reading.notes, ini_text(reading.sections), origins, criterion, version, unsupported
+    )

@@ -8,8 +8,10 @@ from typing import Any
 import neat
 from neat.export import export_network_json
 
-from evolve.exchange.graph import Graph, Node, evaluated, from_networks, to_networks
+from evolve.exchange.graph import Graph, Node, from_networks, to_networks
 from evolve.exchange.ini_keys import default_sections, ini_text
+from evolve.exchange.orphans import as_computed
+from evolve.exchange.versions import Version
 from evolve.network.form import Networks
 
 
@@ -58,8 +60,10 @@ def to_their_json(network: Networks, metadata: dict[str, Any]) -> str:
     return json.dumps(json.loads(text), indent=1) + "\n"
 
 
-def from_genome(genome: Any, inputs: int, outputs: int, recurrent: bool, checked: bool = True) -> Networks:
-    """A single network from a genome of any version: a live one, or the stand-in that unpickling gives."""
+def from_genome(
+    genome: Any, inputs: int, outputs: int, recurrent: bool, checked: bool = True, version: Version = Version.V1_1
+) -> Networks:
+    """A single network that computes what `version` makes of a genome: a live one, or an unpickled stand-in."""
     nodes = {
         int(key): Node(gene.activation, gene.aggregation, float(gene.bias), float(gene.response), {})
         for key, gene in genome.nodes.items()
@@ -67,6 +71,5 @@ def from_genome(genome: Any, inputs: int, outputs: int, recurrent: bool, checked
     for (source, target), link in genome.connections.items():
         if link.enabled:
             nodes[target].links[int(source)] = float(link.weight)
-    genes = [*genome.connections.values(), *genome.nodes.values()]
-    after_092 = any(hasattr(gene, "innovation") or hasattr(gene, "time_constant") for gene in genes)
-    return to_networks(evaluated(Graph(inputs, outputs, nodes, recurrent), orphans_run=after_092), checked)
+    disabled = (key for key, link in genome.connections.items() if not link.enabled)
+    return to_networks(as_computed(Graph(inputs, outputs, nodes, recurrent), version, disabled), checked)

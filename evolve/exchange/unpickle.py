@@ -6,28 +6,33 @@ arguments and the state that it is given. The caller then picks out the few kind
 
 import io
 import pickle
-import pickletools
 import struct
 from typing import Any
 
 from evolve.errors import InputError
+from evolve.exchange.pickle_limits import check_limits
 
 NUMPY_SCALARS = {"f8": "<d", "f4": "<f", "i8": "<q", "i4": "<i", "b1": "?"}
+SCALAR_BYTES = 8
 
 
 class Inert:
-    """Stands in for an object of the class `home.kind`, or for the result of calling the function of that name."""
+    """Stands in for an object of the class `home.kind`, or for the result of calling the function of that name.
+
+    It copies nothing that is large, since a pickle can give the same data to any number of objects.
+    """
 
     home = kind = ""
     arguments: tuple[Any, ...] = ()
+    _states: tuple[dict[str, Any], ...] = ()
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
         if cls.kind == "_reconstructor":  # how protocols 0 and 1 make an instance
             return arguments[0]()
-        if cls.kind == "encode" and isinstance(arguments[0], str):  # how protocols up to 2 store bytes
+        if cls.kind == "encode" and len(arguments[0]) <= SCALAR_BYTES:  # how protocols up to 2 store bytes
             return arguments[0].encode("latin-1")
-        if cls.kind == "OrderedDict":
-            return dict(*arguments)
+        if cls.kind == "OrderedDict" and not arguments:
+            return {}
         if cls.kind == "scalar" and (form := NUMPY_SCALARS.get(arguments[0].arguments[0])):
             data = arguments[1]
             return struct.unpack(form, data.encode("latin-1") if isinstance(data, str) else data)[0]
@@ -36,9 +41,14 @@ class Inert:
         return made
 
     def __setstate__(self, state: Any) -> None:
-        for part in state if isinstance(state, tuple) else [state]:
-            if isinstance(part, dict):
-                vars(self).update({key: value for key, value in part.items() if key not in ("home", "kind")})
+        parts = state[:2] if isinstance(state, tuple) else [state]  # a class with slots has two
+        self._states = tuple(part for part in parts if isinstance(part, dict))
+
+    def __getattr__(self, name: str) -> Any:
+        for state in self._states:
+            if name in state:
+                return state[name]
+        raise AttributeError(f"a {self.kind:.60} has no {name}")
 
     def _ignore(self, *arguments: Any) -> None:
         """Containers of other kinds are of no interest."""
@@ -54,9 +64,9 @@ class _Unpickler(pickle.Unpickler):
 def unpickle(data: bytes) -> Any:
     """The plain data and the stand-ins that a pickle describes."""
     try:
-        for opcode, argument, _ in pickletools.genops(data):  # this also finds sizes that the data does not have
-            if opcode.name.startswith("EXT") or (opcode.name.endswith("PUT") and (argument or 0) > len(data)):
-                raise ValueError(f"it has a bad {opcode.name} instruction")
+        check_limits(data)
         return _Unpickler(io.BytesIO(data), encoding="latin-1").load()
+    except InputError:
+        raise
     except Exception as error:  # a broken pickle can raise almost anything
-        raise InputError(f"it is not JSON, and cannot be read as a pickle ({error})") from None
+        raise InputError(f"it is not JSON, and cannot be read as a pickle ({error!s:.200})") from None

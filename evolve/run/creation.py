@@ -4,6 +4,7 @@ import os
 import time as clock
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ def prepare(
     time: str | float | None = None,
     settings: Mapping[str, Any] | None = None,
     neat_config: Place | None = None,
+    neat_version: str | None = None,
     start: Place | None = None,
     game: str | None = None,
 ) -> tuple[Setup, Networks | None]:
@@ -42,7 +44,7 @@ def prepare(
         from evolve.run import bridge  # it imports neat-python
 
     if neat_config is not None:
-        theirs = bridge.read_neat_config(neat_config)
+        theirs = bridge.read_neat_config(neat_config, neat_version)
         for note in theirs.notes:
             log.warning("%s: %s", Path(neat_config).name, note)
         wanted = "neat_config" in find_game(layers[0]["game"]).options.model_fields
@@ -57,7 +59,8 @@ def prepare(
             f"{setup.arena.name} has {sizes[0]} inputs and {sizes[1]} outputs."
         )
     if start is not None:
-        networks = bridge.read_start(start, setup.arena, shape)
+        setup_for = partial(fitted_setup, layers, changes, Crew(), generations, time)
+        networks = bridge.read_start(start, setup_for, theirs if neat_config is not None else None, neat_version)
         below = [*layers, {"network": {"recurrent": True}}] if networks.recurrent else layers
         setup = fitted_setup(below, changes, Crew(), generations, time, networks.outputs)
         networks = bridge.clamped_for(networks, setup.arena) if bridge.is_foreign(start) else networks
