@@ -15,14 +15,19 @@ MAX_BYTES, MAX_SIDE = 8 * 2**20, 4096
 
 
 def pixels(picture: str, fit: tuple[int, int] | None = None) -> NDArray[np.uint8]:
-    """A picture as RGBA, shaped [row, column, 4]. With `fit`, it is scaled to just fit that width and height."""
+    """A picture as RGBA, shaped [row, column, 4]. With `fit`, it is scaled to just fit that width and height.
+
+    Any colour mode and depth gives levels from 0 to 255. Raises ValueError if the picture cannot be read.
+    """
     from PIL import Image, ImageOps
+
+    from evolve.game.depths import upright_rgba
 
     try:
         with Image.open(io.BytesIO(base64.b64decode(picture.removeprefix(EMBEDDED))), formats=FORMATS) as image:
             if max(image.size) > MAX_SIDE:
                 raise ValueError(f"the picture is {image.width} x {image.height}, and the limit is {MAX_SIDE} a side")
-            upright = ImageOps.exif_transpose(image).convert("RGBA")
+            upright = upright_rgba(image)
     except (OSError, SyntaxError, Image.DecompressionBombError):
         raise ValueError(f"this is not a picture that can be read ({', '.join(FORMATS)})") from None
     return np.asarray(ImageOps.contain(upright, fit, Image.Resampling.BOX) if fit else upright)

@@ -1,25 +1,35 @@
 """A painted track, read into the cells that the rules use.
 
-The colour along the picture's border is the ground. A green or red mark is the start. The rest is road.
+The colour along the picture's border is the ground. A green or red mark is the start. The rest is road, except that
+kerbs which would let a car cut out part of the lap are ground.
 """
 
 import math
-from collections import deque
-from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.game import pixels
+from evolve_games.racing.markings import GRID, Paint, Start, outside
+from evolve_games.racing.masks import Cell, Mask, largest_part, nearest, spread
 
 CELL = 3
-GRID = (400, 266)  # columns and rows
-DISTINCT, VIVID = 70.0, 60  # in levels of colour
 LEAST_INFIELD = 30  # cells; a smaller hole is an obstacle
+LEAST_WIDTH = 3  # cells
+MAX_STARTS = 4  # marks that are tried
+SHORT_CUT = 0.05  # kerbs are ground if driving on them moves any part of the road by this share of a lap
+MAX_DETOUR = 0.4  # the laps that a visit to any part of the road may add
 
-Mask = NDArray[np.bool_]
+NO_START = (
+    "the track has no start. Paint a green mark on the road, or a red one if the ground is green. "
+    "Keep it clear of any kerb of the same colour"
+)
+NO_LOOP = (
+    "the road through the start mark is not a closed loop. Look for a gap, or a line across it in the ground's colour"
+)
 
 
 class Painted(NamedTuple):
@@ -32,82 +42,81 @@ class Painted(NamedTuple):
     length: float
 
 
-def _spread(open_cells: Mask, starts: Iterable[Any]) -> NDArray[np.int32]:
-    """Steps from `starts` to every open cell, or -1 where there is no way."""
-    padded = np.pad(open_cells, 1)
-    width, free = padded.shape[1], padded.ravel().tolist()
-    steps, queue = [-1] * len(free), deque(((int(row) + 1) * width + int(column) + 1, 0) for row, column in starts)
-    while queue:
-        cell, distance = queue.popleft()
-        if free[cell]:
-            free[cell], steps[cell] = False, distance
-            queue.extend(
-                (near, distance + 1) for near in (cell - 1, cell + 1, cell - width, cell + width) if free[near]
-            )
-    return np.array(steps, np.int32).reshape(padded.shape)[1:-1, 1:-1]
-
-
-def _classify(picture: str) -> tuple[Mask, Mask]:
-    """The road, and the start mark within it, with a rim of ground around the picture."""
-    rgba = pixels(picture, (GRID[0] - 2, GRID[1] - 2)).astype(np.float32)
-    seen = np.dstack([rgba[:, :, :3] * rgba[:, :, 3:] / 255, rgba[:, :, 3]])
-    ground = np.median(np.concatenate([seen[0], seen[-1], seen[:, 0], seen[:, -1]]), axis=0)
-    apart = np.linalg.norm(seen - ground, axis=2)
-    red, green, blue = np.moveaxis(seen[:, :, :3], 2, 0)
-    marks = [
-        (apart > DISTINCT) & (hue - np.maximum(other, blue) > VIVID) for hue, other in ((green, red), (red, green))
-    ]
-    hued_ground = [ground[hue] - max(ground[1 - hue], ground[2]) > VIVID / 3 for hue in (1, 0)]
-    painted = np.count_nonzero(apart > DISTINCT)
-    fitting = [mark for mark, hued in zip(marks, hued_ground, strict=True) if not hued and 0 < mark.sum() < painted / 2]
-    if not fitting:
-        raise ValueError("the track has no start. Paint a green mark on the road, or a red one if the ground is green")
-    road = (apart > np.median(apart[apart > DISTINCT]) / 2) | fitting[0]
-    rim = [((total - size) // 2, (total - size + 1) // 2) for total, size in zip(GRID[::-1], road.shape, strict=True)]
-    return np.pad(road, rim), np.pad(fitting[0], rim)
-
-
-def _largest_part(cells: Mask) -> Mask:
-    best, left = np.zeros_like(cells), cells.copy()
-    for _ in range(50):
-        if left.sum() <= best.sum():
-            break
-        places = np.argwhere(left)
-        part = _spread(left, [places[len(places) // 2]]) >= 0
-        best, left = max(best, part, key=np.sum), left & ~part
-    return best
-
-
-def _nearest(cells: Mask, to: Any) -> Any:
-    places = np.argwhere(cells)
-    return places[np.argmin(np.linalg.norm(places - to, axis=1))]
-
-
 @lru_cache(maxsize=4)
 def read_track(picture: str) -> Painted:
     """Raises ValueError with the reason if the picture is not a track. Cars go round it anticlockwise."""
-    road, mark = _classify(picture)
-    mark = _largest_part(mark)
-    start = _nearest(mark, np.argwhere(mark).mean(axis=0))
-    road = _spread(road, [start]) >= 0
-    outside = _spread(~road, [(0, 0)]) >= 0
-    infield = _largest_part(~road & ~outside)
-    no_loop = ValueError("the road through the start mark is not a closed loop")
+    paint = Paint(picture)
+    errors = []
+    for start in islice(paint.starts(), MAX_STARTS):
+        try:
+            return _track_from(paint, start)
+        except ValueError as error:
+            errors.append(error)
+    raise errors[0] if errors else ValueError(NO_START)
+
+
+def _track_from(paint: Paint, start: Start) -> Painted:
+    """The lap of everything that is painted, unless the lap of the tarmac alone shows that to have a short cut."""
+    try:
+        tarmac = _lap(paint.tarmac(start), start.cell)
+    except ValueError:
+        return _lap(start.road, start.cell)
+    with suppress(ValueError):
+        whole = _lap(start.road, start.cell)
+        shift = np.abs(whole.laps - tarmac.laps)[(whole.walls | tarmac.walls) == 0]
+        if np.minimum(shift, 1 - shift).max() < SHORT_CUT:
+            return whole
+    return tarmac
+
+
+def _lap(road: Mask, start: Cell) -> Painted:
+    """Cut the road at `start`, and measure the way round from one side of the cut to the other."""
+    road = spread(road, [start]) >= 0
+    outfield = outside(road)
+    infield = largest_part(~road & ~outfield)
     if infield.sum() < LEAST_INFIELD:
-        raise no_loop
-    inner, outer = _nearest(infield, start), _nearest(outside, start)
+        raise ValueError(NO_LOOP)
+    inner = nearest(infield, start)
+    outer = nearest(outfield, start)
+    width = 4 * spread(np.ones_like(road), np.argwhere(~road))[road].mean()  # a cell's mean depth is a quarter of it
+    if np.linalg.norm(outer - inner) > 4 * width:  # the start is on another loop than the one round the infield
+        raise _forks(start)
     line = np.zeros_like(road)
     for end in inner, outer:
         for row, column in np.linspace(start, end, 400).round().astype(int):
             line[max(0, row - 1) : row + 2, max(0, column - 1) : column + 2] = True
     across = (outer - inner) / np.linalg.norm(outer - inner)
-    ahead, open_road = np.array([-across[1], across[0]]), road & ~line
-    beside = np.argwhere(np.isin(_spread(road, np.argwhere(line & road)), [1]))
+    ahead = np.array([-across[1], across[0]])
+    beside = np.argwhere(spread(road, np.argwhere(line & road)) == 1)
     front = (beside - start) @ ahead > 0
-    steps = _spread(open_road, beside[front])
-    behind = steps[tuple(beside[~front].T)]
-    if not len(behind) or behind.max() < math.sqrt(LEAST_INFIELD):
-        raise no_loop
-    laps = np.clip(steps / (behind.max() + 3), 0, 1).astype(np.float32)
+    steps = spread(road & ~line, beside[front])
+    length = steps[tuple(beside[~front].T)].max(initial=0)
+    if length < np.ptp(np.argwhere(infield), axis=0).sum():  # too short to have gone round the infield
+        raise ValueError(NO_LOOP)
+    _check_drivable(steps, spread(road & ~line, beside[~front]), length, width)
+    laps = np.clip(steps / (length + 3), 0, 1).astype(np.float32)
     place = np.array([(start[1] + 0.5) * CELL, (start[0] + 0.5) * CELL, math.atan2(*ahead)], np.float32)
-    return Painted((~road).astype(np.uint8), laps, place, float(behind.max() * CELL * math.pi / 4))
+    return Painted((~road).astype(np.uint8), laps, place, float(length * CELL * math.pi / 4))
+
+
+def _check_drivable(steps: NDArray[np.int32], steps_left: NDArray[np.int32], length: int, width: float) -> None:
+    """Refuse a lap that leaves out much of the road, or that has to squeeze through a crack."""
+    detours = steps + steps_left - length - 4 * width  # a wide road's outer corners are no detour
+    if detours.max() > MAX_DETOUR * length:
+        raise _forks(np.argwhere(detours == detours.max())[0])
+    shortest_lap = steps[(steps_left == 0) & (steps >= 0)].min()
+    widths = np.bincount(steps[steps >= 0])[:shortest_lap]
+    if widths.min(initial=LEAST_WIDTH) < LEAST_WIDTH:
+        crack = np.argwhere(steps == widths.argmin())[0]
+        raise ValueError(f"the road is all but blocked {_where(crack)}. Widen it, or paint over what crosses it")
+
+
+def _forks(left_out: Cell) -> ValueError:
+    return ValueError(
+        f"the road forks, crosses or touches itself, so a lap would leave out the part {_where(left_out)}. "
+        "Paint one loop, with ground between its bends"
+    )
+
+
+def _where(cell: Cell) -> str:
+    return f"about {cell[1] / GRID[0]:.0%} of the way across the picture and {cell[0] / GRID[1]:.0%} down"
