@@ -1,5 +1,7 @@
 """One contract over every algorithm, and then what is particular to each."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -43,6 +45,10 @@ def closeness(algorithm):
 
 def noise(algorithm):
     return np.random.default_rng(algorithm.generation).normal(size=algorithm.ask().size)
+
+
+def tied(algorithm):
+    return np.zeros(algorithm.ask().size)
 
 
 @given(st.integers(1, 3000), st.integers(1, 5000), st.integers(0, 99))
@@ -174,13 +180,61 @@ def test_the_same_split_gets_the_same_innovation_numbers_in_every_genome():
     )  # one output, and a node for each of 3 links
 
 
-def test_the_threshold_finds_the_target_number_of_species():
-    for threshold in 0.01, 20:
-        algorithm, counts = begun(population=200, neat={"species": 6, "threshold": threshold, "stagnation": 8}), []
-        for _ in range(200):
-            algorithm.tell(noise(algorithm))
-            counts.append(len(algorithm.species()))
-        assert 4.5 < np.mean(counts[80:]) < 8.5
+@pytest.mark.parametrize(
+    ("population", "neat", "least", "most"),
+    [
+        (150, {}, 8, 12),
+        (200, {"species": 6, "threshold": 0.01, "stagnation": 8}, 5, 7),
+        (200, {"species": 6, "threshold": 20, "elitism": 0}, 5, 7),
+        (500, {"species": 30, "stagnation": 3, "protected_species": 0}, 24, 36),
+        (60, {}, 4, 6),
+        (100, {"species": 1}, 1, 1),
+    ],
+)
+@pytest.mark.parametrize("score", [noise, tied])
+def test_the_number_of_species_stays_within_a_fifth_of_its_target(population, neat, least, most, score):
+    algorithm = begun(population=population, neat=neat)
+    for _ in range(150):
+        algorithm.tell(score(algorithm))
+        assert algorithm.species()["size"].sum() == population
+        assert (least if algorithm.generation >= 20 else 1) <= len(algorithm.species()) <= most
+
+
+def test_a_lowered_target_holds_from_the_next_generation():
+    before = begun(population=200)
+    for _ in range(40):
+        before.tell(noise(before))
+    after = begun(population=200, neat={"species": 2})
+    after.generation = before.generation
+    after.restore(before.state())
+    after.tell(noise(after))
+    assert len(after.species()) == 2
+
+
+def remarks_over(generations, **settings):
+    algorithm = begun(**settings)
+    remarks = []
+    for _ in range(generations):
+        algorithm.tell(tied(algorithm))
+        remarks += algorithm.remarks
+    return remarks
+
+
+def test_extinction_is_remarked_on_with_its_setting():
+    (remark,) = remarks_over(4, neat={"species": 0, "stagnation": 2, "protected_species": 0})
+    assert "2 generations with no new record (neat.stagnation)" in remark.text
+    assert remark.event == "every species died"
+
+
+def test_a_species_for_every_genome_is_remarked_on_with_a_threshold_that_cures_it():
+    (remark,) = remarks_over(1, neat={"species": 0, "threshold": 0})
+    assert "40 genomes form 40 species" in remark.text
+    suggested = float(re.search(r"about (\S+) apart", remark.text)[1])
+    assert remarks_over(3, neat={"species": 0, "threshold": suggested}) == []
+
+
+def test_default_settings_draw_no_remark():
+    assert remarks_over(80) == []
 
 
 def test_parsimony_holds_bloat_down():

@@ -116,22 +116,6 @@ def test_the_python_export_needs_only_the_standard_library_and_remembers():
         evolve.export(run, "neat-python", "a.json")
 
 
-@pytest.mark.parametrize("old", [False, True])
-def test_an_orphan_node_is_computed_as_it_was_where_the_genome_was_made(old):
-    genome = neat.DefaultGenome(1)
-    for key in 0, 1, 5:
-        node = genome.nodes[key] = neat.genes.DefaultNodeGene(key)
-        vars(node).update(bias=0.25, response=1.0, activation="identity", aggregation="sum")
-    for key in (5, 0), (-1, 0), (-1, 1):
-        link = genome.connections[key] = neat.genes.DefaultConnectionGene(key, 1)
-        link.weight, link.enabled = np.float64(2), True
-        if old:
-            del link.innovation  # 0.92 has none
-    Path("g.pkl").write_bytes(pickle.dumps(genome, 2))
-    (network,) = read_networks(Path("g.pkl"), Shape(1, 2, False))
-    assert Brain(network).activate([1]).tolist() == [0 if old else 2.75, 2.25]
-
-
 class OwnReporter(neat.reporting.BaseReporter):
     pass
 

@@ -78,7 +78,8 @@ def read_networks(
 def _read(path: Path) -> bytes:
     with path.open("rb") as file:
         zipped = file.read(2) == GZIP
-    limit = min(MAX_IMPORT_BYTES, max(2**20, MAX_EXPANSION * path.stat().st_size))
+    size = path.stat().st_size
+    limit = min(MAX_IMPORT_BYTES, max(2**20, MAX_EXPANSION * size if zipped else size))
     with gzip.open(path) if zipped else path.open("rb") as file:
         data = file.read(limit + 1)
     if len(data) > MAX_IMPORT_BYTES:

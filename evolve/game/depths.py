@@ -1,4 +1,4 @@
-"""Pictures of any depth as 8-bit RGBA. Pillow's own conversion clips deep greys, and misses some transparent colours."""
+"""Pictures of any depth as 8-bit RGBA. Pillow alone clips deep greys, and misses some transparent colours."""
 
 import numpy as np
 from numpy.typing import NDArray

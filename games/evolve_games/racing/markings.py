@@ -1,6 +1,5 @@
 """What the colours of a painted track mean: the ground, the road, its kerbs and the start."""
 
-
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolve.game import pixels
-from evolve_games.racing.masks import Cell, Mask, grown, joined_to, largest_part, middle, offsets_from, parts, shifted, spread
+from evolve_games.racing.masks import (
+    Cell,
+    Mask,
+    grown,
+    joined_to,
+    largest_part,
+    middle,
+    offsets_from,
+    parts,
+    shifted,
+    spread,
+)
 
 GRID = (400, 266)  # columns and rows
 RED, GREEN, BLUE = range(3)
@@ -99,8 +109,8 @@ class Paint:
         for _ in range(MAX_LINES):  # another line across the road would be where the tarmac ends
             steps = spread(tarmac, [start.cell])
             end = middle(steps >= max(0, steps.max() - LINE_GAP))
-            line = _gaps_in_line(tarmac, end) & grown(start.road, 1)
-            if not line.any():
+            line = _gaps_in_line(tarmac, end)
+            if 2 * (line & grown(start.road, 1)).sum() <= line.sum():  # no break, or one of plain ground
                 break
             tarmac |= line
         infield = largest_part(~tarmac & ~outside(tarmac))
@@ -148,7 +158,7 @@ def _gaps_in_line(road: Mask, cell: Cell) -> Mask:
     road_ahead = np.any([shifted(road, -step * ahead) for step in steps], axis=0)
     offsets = offsets_from(cell, road.shape)
     window = np.abs(offsets @ ahead) <= LINE_RADIUS
-    gaps = ~road & road_behind & road_ahead & window
+    gaps = ~road & road_behind & road_ahead
     lanes = np.rint(offsets @ [-ahead[1], ahead[0]])  # strips along the road, each a cell wide
     on_road = []
     for side in 1, -1:
@@ -158,7 +168,9 @@ def _gaps_in_line(road: Mask, cell: Cell) -> Mask:
                 break
             on_road.append(lane)
     gaps &= np.isin(lanes, on_road)
-    return gaps if 2 * len(np.unique(lanes[gaps])) > len(on_road) else np.zeros_like(gaps)
+    if 2 * len(np.unique(lanes[gaps & window])) <= len(on_road):
+        return np.zeros_like(gaps)
+    return gaps & joined_to(grown(gaps, 2), gaps & window)
 
 
 def _direction(road: Mask, cell: Cell) -> NDArray[np.float64]:
