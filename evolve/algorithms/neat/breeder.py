@@ -162,21 +162,23 @@ class Neat(Algorithm):
     def _adopt(self, genomes: Genomes, living: int) -> None:
         """Found species for the strays, adapt the threshold, and make `genomes` the current generation."""
         band = self.band
-        had_strays = genomes.spans["species"].min() <= STRAY
         founders = np.empty(max(0, band.most - living), np.int64)
         self._add_species(found_species(genomes, len(self.table), founders, self.threshold, self.records))
         self._count_members(genomes)
         if len(self.table) < band.target:
             self._set_threshold(self.threshold / THRESHOLD_STEP)
-        elif band.target and len(self.table) > band.target and had_strays:
-            # A higher threshold only stops new species. Raising it while none form would leave it far too high.
+        elif band.target and len(self.table) > band.target:
             self._set_threshold(self.threshold * THRESHOLD_STEP)
         if len(self.table) < band.least and self.generation >= WARM_UP:
             self._split(genomes, band.least - len(self.table))
         self._install(genomes)
 
     def _split(self, genomes: Genomes, wanted: int) -> None:
-        """Make `wanted` more species at once, as when several have stagnated in the same generation."""
+        """Make `wanted` more species at once, and bring the threshold down to match.
+
+        A high threshold stops new species but ends no old ones, so it climbs for as long as there are too many. When
+        they then stagnate together, lowering it step by step would replace them far too late.
+        """
         _, representatives = np.unique(genomes.spans["species"], return_index=True)
         distances = np.empty(len(genomes.spans))
         self._add_species(split_species(genomes, representatives, wanted, distances, self.records))

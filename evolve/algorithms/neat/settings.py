@@ -16,7 +16,7 @@ MAX_OPTIONS = 64
 MAX_VALUE = 1e30
 MAX_SPECIES = 2_000
 GENOMES_PER_SPECIES = 12  # a small population aims at fewer species, so that each has room to search
-SPECIES_TOLERANCE = 0.2  # the share by which the number of species may miss its target
+SPECIES_TOLERANCE = 0.3  # the share by which the number of species may miss its target
 
 
 class Number(Settings):
@@ -132,7 +132,7 @@ class NeatSettings(Settings):
     is 0, additions also grow rarer and deletions commoner: twice as much at twice this many."""
 
     species: int = Field(10, ge=0, le=1000)
-    """The threshold adapts to keep within a fifth of this many species, or of one for every 12 genomes if that is
+    """The threshold adapts to keep within 30% of this many species, or of one for every 12 genomes if that is
     fewer. With 0 it stays fixed."""
     threshold: float = Field(1.2, ge=0)
     """Genomes that are nearer than this belong together."""

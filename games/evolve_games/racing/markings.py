@@ -158,7 +158,7 @@ def _gaps_in_line(road: Mask, cell: Cell) -> Mask:
     road_ahead = np.any([shifted(road, -step * ahead) for step in steps], axis=0)
     offsets = offsets_from(cell, road.shape)
     window = np.abs(offsets @ ahead) <= LINE_RADIUS
-    gaps = ~road & road_behind & road_ahead
+    gaps: Mask = ~road & road_behind & road_ahead
     lanes = np.rint(offsets @ [-ahead[1], ahead[0]])  # strips along the road, each a cell wide
     on_road = []
     for side in 1, -1:
@@ -176,5 +176,5 @@ def _gaps_in_line(road: Mask, cell: Cell) -> Mask:
 def _direction(road: Mask, cell: Cell) -> NDArray[np.float64]:
     """A unit vector along the road's edges near `cell`, from the structure tensor of the blurred road."""
     blurred = np.mean([shifted(road, (row, column)) for row in range(-3, 4) for column in range(-3, 4)], axis=0)
-    gradients = np.stack(np.gradient(blurred), axis=2)[_within(MARK_RADIUS, cell)]
+    gradients = np.dstack([np.gradient(blurred, axis=axis) for axis in (0, 1)])[_within(MARK_RADIUS, cell)]
     return np.asarray(np.linalg.eigh(gradients.T @ gradients).eigenvectors[:, 0])
