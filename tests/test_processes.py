@@ -175,9 +175,9 @@ assert "/site/" in fixed.__file__
 def test_no_generation_waits_for_code_that_warming_up_has_missed(algorithm):
     code = f"""
 import evolve
-from evolve.compiled import jit
+from evolve.compiled import cache
 def forbid(summary):
-    jit._Cache.load_overload = None
+    cache.CodeStore.load = None
 evolve.train("cartpole", algorithm="{algorithm}", generations=30, progress=forbid)
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -12,8 +12,8 @@ from typing import Any, cast
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
+from evolve.compiled.internals import cgutils
 from evolve.compiled.pointers import compiled_as
 from evolve.compiled.vectors import VectorType
 

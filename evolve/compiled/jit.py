@@ -1,48 +1,42 @@
-"""The decorators that compile Python, and the on-disk cache behind them.
+"""The decorators that compile Python.
 
 Nothing here uses fast-math flags. Every operation is IEEE-exact, so vector and scalar code agree to the last bit.
 Compiled code allocates nothing: callers own every buffer, and there is no reference counting to pay for.
 """
 
-import hashlib
-import os
 import platform
 from collections.abc import Callable
 from functools import cache, cached_property
-from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import llvmlite.binding
 import numba
 import numpy as np
-import platformdirs
-from numba.core.caching import FunctionCache
-from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
-from evolve.compiled.fingerprint import fingerprint
+from evolve.compiled.cache import CodeStore
+from evolve.compiled.fingerprint import fingerprint, survey
+from evolve.compiled.guards import Checks, compiling_with
+from evolve.compiled.internals import NO_PYTHON_ENTRY, NO_RUNTIME, compile_to_address, target_description, use_store
 from evolve.errors import log
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-FLAGS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-CODE_GENERATORS = ("jit.py", "formula.py", "vectors.py", "pointers.py", "views.py")
-
 
 def rule(function: Function) -> Function:
     """Make `function` callable from compiled code, inlined so that loops around it vectorise.
 
-    It stays an ordinary function when Python calls it.
+    It stays an ordinary function when Python calls it. It makes the same checks as the code that calls it.
     """
-    return cast(Function, register_jitable(forceinline=True, **FLAGS)(function))
+    return cast(Function, register_jitable(forceinline=True, **NO_RUNTIME)(function))
 
 
 def routine(function: Function) -> Function:
     """Like `rule`, but not forced inline: for long functions, which compile faster this way."""
-    return cast(Function, register_jitable(**FLAGS)(function))
+    return cast(Function, register_jitable(**NO_RUNTIME)(function))
 
 
 class Kernel(Generic[P, R]):
@@ -54,7 +48,11 @@ class Kernel(Generic[P, R]):
     @cached_property
     def compiled(self) -> Callable[P, R]:
         """numba's own entry point, for a caller that counts microseconds."""
-        return cast(Callable[P, R], _cached(self.__wrapped__, {}, nogil=True))
+        return cast(Callable[P, R], _cached(self.__wrapped__, {}, Checks.NONE, nogil=True))
+
+    def prepare(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        """Compile or load the code for positional arguments like these, without running it."""
+        cast(Any, self.compiled).compile(tuple(map(numba.typeof, args)))
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.compiled(*args, **kwargs)
@@ -73,12 +71,22 @@ def bound(template: Callable[..., Any], **bindings: object) -> Any:
 class Native:
     """`bound(template, **bindings)`, compiled for `call_address`. It takes machine words and returns one."""
 
-    def __init__(self, template: Callable[..., int], **bindings: object) -> None:
+    def __init__(self, template: Callable[..., int], checks: Checks = Checks.NONE, **bindings: object) -> None:
         words = (numba.intp,) * template.__code__.co_argcount
-        function = _cached(template, bindings, no_cpython_wrapper=True)
-        function.compile(numba.intp(*words))
-        self._code = function.overloads[words]  # the address is good for as long as this is kept
-        self.address: int = self._code.library.get_pointer_to_function(self._code.fndesc.llvm_func_name)
+        self._function = _cached(template, bindings, checks, **NO_PYTHON_ENTRY)
+        with compiling_with(checks, template.__code__.co_filename):
+            self.address = compile_to_address(self._function, numba.intp(*words))
+
+
+@cache
+def warn_if_slow_processor() -> None:
+    """Say, once, if fused multiply-adds must be imitated in software."""
+    triple, _, features = target_description()
+    if triple.startswith(("x86", "i386", "i686")) and not {"+fma", "+fma4"} & set(features.split(",")):
+        log.warning(
+            "This processor has no fused multiply-add (FMA), so networks will run about 40 times slower. "
+            "In a virtual machine or an emulator, pass the host's processor features through."
+        )
 
 
 def environment() -> dict[str, str]:
@@ -87,48 +95,15 @@ def environment() -> dict[str, str]:
     return {"processor": processor, "numpy": np.__version__, "numba": numba.__version__}
 
 
-@cache
-def cache_folder() -> Path:
-    """Where compiled code is kept: per user, so that a read-only install caches too."""
-    root = os.environ.get("EVOLVE_CACHE") or platformdirs.user_cache_dir("evolve-arena", appauthor=False)
-    sources = b"".join(Path(__file__).with_name(name).read_bytes() for name in CODE_GENERATORS)
-    return Path(root) / f"numba-{numba.__version__}-{hashlib.sha256(sources).hexdigest()[:12]}"
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba imports all its means to compile before it loads anything, which takes a second. Our code needs none."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            if code := self._load_overload(signature, context):
-                return code
-        announce_compiling()
-        return None
-
-
-@cache
-def announce_compiling() -> None:
-    """Say why there will be a wait, once."""
-    log.info("Compiling. This can take half a minute, and the result is kept for next time.")
-
-
-@cache
-def _warn_uncached() -> None:
-    log.warning("Cannot write to %s, so every run must compile. Set EVOLVE_CACHE to another folder.", cache_folder())
-
-
-def _cached(template: Any, bindings: dict[str, object], **options: bool) -> Any:
-    """Hand numba a copy of `template` that is named after its fingerprint, since it files code by name."""
+def _cached(template: Any, bindings: dict[str, object], checks: Checks, **options: bool) -> Any:
+    """Hand numba a copy of `template` that is named after its fingerprint, since machine code is linked by name."""
     function = bound(template, **bindings)
-    homes = [getattr(value, "__module__", "") for value in bindings.values()]  # cached code imports these by name
-    function.__qualname__ = f"{template.__name__}_{fingerprint(function, homes, numba.config.BOUNDSCHECK)}"
-    compiled = numba.njit(function, **options, **FLAGS)
-    with global_compiler_lock:
-        default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
-        try:
-            compiled._cache = _Cache(function)
-        except RuntimeError:  # numba has found no folder that it may write to
-            _warn_uncached()
-        finally:
-            numba.config.CACHE_DIR = default
+    homes = [getattr(value, "__module__", "") for value in bindings.values()]  # Cached code imports these by name.
+    reached = survey(function, homes, checks.value)
+    checked = () if checks is Checks.NONE else reached.functions
+    places = [(code.co_filename, repr(list(code.co_lines()))) for code in checked]  # Checked code reports its lines.
+    function.__qualname__ = f"{template.__name__}_{fingerprint(reached.digest, places)}"
+    compiled = numba.njit(function, error_model=checks.value, **options, **NO_RUNTIME)
+    if reached.complete:
+        use_store(compiled, CodeStore(function.__qualname__))
     return compiled

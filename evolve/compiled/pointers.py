@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numba import typeof, types
-from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin
+
+from evolve.compiled.internals import AbstractTemplate, cgutils, emit_call, infer_global
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -44,14 +44,9 @@ def call_address(_: Any, address: Any, arguments: Any) -> Any:
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        convention, kinds = context.call_conv, [types.intp] * len(arguments)
         values = zip(cgutils.unpack_tuple(builder, args[1]), arguments, strict=True)
         words = [context.cast(builder, value, kind, types.intp) for value, kind in values]
-        function = builder.inttoptr(args[0], convention.get_function_type(types.intp, kinds).as_pointer())
-        status, result = convention.call_function(builder, function, types.intp, kinds, words)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
+        return emit_call(context, builder, args[0], words)
 
     return types.intp(address, arguments), emit
 

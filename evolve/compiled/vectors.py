@@ -4,9 +4,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from evolve.compiled.internals import cgutils, checks_bounds, emit_raise
 from evolve.compiled.pointers import compiled_as
 
 LANES = 32  # episodes in a tile
@@ -88,6 +88,9 @@ def _largest(outputs: Any, count: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array, word = context.make_array(outputs)(context, builder, args[0]), cgutils.intp_t
+        if checks_bounds(context):
+            outside = builder.icmp_unsigned(">=", builder.sub(args[1], word(1)), array.nitems)
+            emit_raise(context, builder, outside, IndexError, "the count given to largest is out of bounds")
 
         def item(index: Any) -> Any:
             stored = builder.load(cgutils.get_item_pointer(context, builder, outputs, array, [index]))

@@ -11,8 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -23,6 +21,15 @@ from numba.extending import (
 )
 
 from evolve.compiled.fingerprint import fingerprint
+from evolve.compiled.internals import (
+    AbstractTemplate,
+    AttributeTemplate,
+    cgutils,
+    emit_array,
+    infer_getattr,
+    infer_global,
+    struct_value,
+)
 from evolve.compiled.pointers import compiled_as
 from evolve.compiled.vectors import LANES
 
@@ -102,13 +109,11 @@ def _set_apart(builder: Any, access: Any, view: ViewType, name: str) -> None:
         access.set_metadata("invariant.load", module.add_metadata([]))
 
 
-def _array(context: Any, builder: Any, kind: Any, data: Any, shape: Any, strides: Any) -> Any:
-    from numba.np.arrayobj import populate_array  # slow to import, and code from the cache does not need it
-
-    array = context.make_array(kind)(context, builder)
-    size = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
-    populate_array(array, data, shape, [cgutils.intp_t(stride) for stride in strides], size, meminfo=None)
-    return array._getvalue()
+def status_pointer(context: Any, builder: Any, view: ViewType, value: Any) -> Any:
+    """The lane's entry in a column of int32 that follows the block's last field."""
+    parts = cgutils.create_struct_proxy(view)(context, builder, value)
+    column = builder.gep(parts.block, [cgutils.intp_t(view.layout.dtype.itemsize * view.layout.width)], inbounds=True)
+    return builder.gep(builder.bitcast(column, cgutils.int32_t.as_pointer()), [parts.lane], inbounds=True)
 
 
 @lower_getattr_generic(ViewType)
@@ -116,7 +121,7 @@ def _read(context: Any, builder: Any, view: ViewType, value: Any, name: str) -> 
     pointer, kind = _field_pointer(context, builder, view, value, name), view.layout.dtype[name]
     if kind.shape:
         shape = [cgutils.intp_t(size) for size in kind.shape]
-        return _array(context, builder, view.field(name), pointer, shape, np.empty(kind.shape, kind.base).strides)
+        return emit_array(context, builder, view.field(name), pointer, shape, np.empty(kind.shape, kind.base).strides)
     stored = builder.load(pointer)
     _set_apart(builder, stored, view, name)
     return context.data_model_manager[view.field(name)].from_data(builder, stored)
@@ -158,7 +163,7 @@ def viewer(layout: Layout) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             parts = cgutils.create_struct_proxy(view)(context, builder)
             parts.block, parts.lane = builder.inttoptr(args[0], cgutils.voidptr_t), args[1]
-            return parts._getvalue()
+            return struct_value(parts)
 
         return view(types.intp, types.intp), emit
 
@@ -172,7 +177,7 @@ def column(_: Any, address: Any, lane: Any, length: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = builder.gep(builder.inttoptr(args[0], ir.FloatType().as_pointer()), [args[1]], inbounds=True)
-        return _array(context, builder, kind, data, [args[2]], [4 * LANES])
+        return emit_array(context, builder, kind, data, [args[2]], [4 * LANES])
 
     return kind(types.intp, types.intp, types.intp), emit
 
@@ -183,7 +188,7 @@ def _as_rows(floats: Any, first: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(floats)(context, builder, args[0]).data
         start = builder.gep(data, [builder.mul(args[1], cgutils.intp_t(LANES))], inbounds=True)
-        return _array(context, builder, kind, start, [args[2], cgutils.intp_t(LANES)], [4 * LANES, 4])
+        return emit_array(context, builder, kind, start, [args[2], cgutils.intp_t(LANES)], [4 * LANES, 4])
 
     return kind(floats, types.intp, types.intp), emit
 

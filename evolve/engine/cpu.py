@@ -1,8 +1,9 @@
 """Compiled games on the CPU: every worker thread runs the lock-step kernel on one shared queue."""
 
 import math
+import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,19 +11,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evolve.compiled.fingerprint import fingerprint
+from evolve.compiled.guards import Checks
 from evolve.compiled.vectors import LANES
 from evolve.engine.arena import Arena, Crew, Scores, Seeds
+from evolve.engine.faults import Supervisor
 from evolve.engine.lockstep import NO_JOB, PROGRESS, Jobs, Lanes, play
-from evolve.engine.machine import Machine, build_machine, make_block, start_states
+from evolve.engine.machine import Build, Bytes, Machine, build_machine, make_block, start_states
 from evolve.engine.replay import CompiledReplay
 from evolve.engine.staffing import Staffing
-from evolve.errors import EvolveError
 from evolve.game import Game, Options, Port, Verdict
 from evolve.game.state import options_record, state_dtype
 from evolve.network.form import NODE, SPAN, Networks
 from evolve.network.tile import Tile, make_tile, tile_size
 
 SLICE_SECONDS = 0.02  # how long a kernel call should last, so that a stop is prompt
+BUILT_IN_PACKAGE = "evolve_games"
+
+
+def is_built_in(game: Game[Any, Any]) -> bool:
+    """Whether `game` is itself one of ours. A copy with any part replaced is not, whatever rules it borrows."""
+    modules = [module for name, module in sys.modules.copy().items() if name.partition(".")[0] == BUILT_IN_PACKAGE]
+    return any(getattr(module, "GAME", None) is game for module in modules)
 
 
 class Worker:
@@ -34,31 +43,41 @@ class Worker:
         self.budget = 4 * LANES
         self.seconds = 0.0
 
-    def work(
-        self, machine: Machine, networks: Networks, size: tuple[int, int], jobs: Jobs, width: int, crew: Crew
-    ) -> None:
+    def prepare(self, machine: Machine, networks: Networks, size: tuple[int, int], width: int) -> None:
+        """Get ready to play up to `width` episodes at once."""
         self.tile = make_tile(networks, machine.seats, self.tile, size)
         self.lanes.progress[0] = (width, 0, 0, 0, NO_JOB)
-        self.seconds, finished = 0.0, False
-        while not finished:
-            crew.check()
-            began = time.perf_counter()
-            try:
-                finished = play(machine, networks, jobs, self.tile, self.lanes, self.budget)
-            except Exception as error:  # compiled code keeps no traceback
-                raise EvolveError(f"The rules raised {error!r}. Once they are fixed, a run can resume.") from error
-            seconds = time.perf_counter() - began
-            self.seconds += seconds
-            if not finished:
-                self.budget = max(LANES, int(self.budget * min(4, SLICE_SECONDS / (seconds + 1e-9))))
+        self.seconds = 0.0
+
+    def play_slice(self, machine: Machine, networks: Networks, jobs: Jobs, supervisor: Supervisor) -> bool:
+        """Play for about SLICE_SECONDS. Return True when no work is left."""
+        began = time.perf_counter()
+        finished = supervisor.call(play.compiled, machine, networks, jobs, self.tile, self.lanes, self.budget)
+        seconds = time.perf_counter() - began
+        self.seconds += seconds
+        if not finished:
+            self.budget = max(LANES, int(self.budget * min(4, SLICE_SECONDS / (seconds + 1e-9))))
+        return finished
+
+
+class _Abandoned(Exception):
+    """Another worker has failed, so this one's work is no longer wanted."""
 
 
 class CompiledArena(Arena):
-    """A compiled game on this machine's cores."""
+    """A compiled game on this machine's cores.
+
+    `checks` is by default none for a built-in game, and Checks.SAFETY for any other.
+    """
 
     has_ghosts = True
 
-    def __init__(self, game: Game[Any, Any], options: Options, crew: Crew | None = None) -> None:
+    def __init__(
+        self, game: Game[Any, Any], options: Options, crew: Crew | None = None, checks: Checks | None = None
+    ) -> None:
+        self.checks = checks or (Checks.NONE if is_built_in(game) else Checks.SAFETY)
+        self.patience: float | None = None
+        """The seconds after which a checked rule that has not returned has failed. Training sets no such limit."""
         self.game, self.options, self.crew = game, options, crew or Crew()
         self.name, self.summary, self.version = game.name, game.summary, game.version
         self.fixed_start = game.fixed_start(options) if callable(game.fixed_start) else game.fixed_start
@@ -78,13 +97,24 @@ class CompiledArena(Arena):
     def fingerprint(self) -> str:
         game, record = self.game, options_record(self.options)
         tables = [record[name] for name in record.dtype.names or () if record.dtype[name].shape]
-        return fingerprint(game.version, game.reset, game.observe, game.step, game.answer, game.finish, tables)
+        parts = [game.version, game.reset, game.observe, game.step, game.answer, game.finish, tables]
+        if not is_built_in(game):  # Ours raise their version when their fields or derived options change.
+            derived = [name for name in record.dtype.names or () if name not in type(self.options).model_fields]
+            parts += [state_dtype(game.state), [record[name] for name in derived]]
+        return fingerprint(*parts)
+
+    @property
+    def build(self) -> Build:
+        return Build(self.game, self.options, len(self.inputs), len(self.outputs), self.checks)
+
+    def supervise(self, machine: Machine, block: Bytes, check: Callable[[], None] | None = None) -> Supervisor:
+        """A supervisor for these rules, which stops when the crew is told to."""
+        return Supervisor(machine, block, check or (lambda: self.crew.check()), self.patience)
 
     def machine(self, baseline: str | None = None) -> Machine:
         """The compiled rules, played by networks or by the named baseline."""
         if baseline not in self._machines:
-            sizes = len(self.inputs), len(self.outputs)
-            self._machines[baseline] = build_machine(self.game, self.options, *sizes, baseline)
+            self._machines[baseline] = build_machine(self.build, baseline)
         return self._machines[baseline]
 
     def play(self, player: Networks | str, seeds: Seeds, metrics: bool = False) -> Scores:
@@ -94,17 +124,19 @@ class CompiledArena(Arena):
             self._staffing[shape] = Staffing(max(1, min(self.crew.threads.count, episodes)))
         count, began = self._staffing[shape].count, time.perf_counter()
         self._workers += [Worker(machine) for _ in range(count - len(self._workers))]
+        self.crew.share_done = 0.0
+        scratch = self._workers[0].lanes.block
         jobs = Jobs(
             taken=np.zeros(1, np.int64),
             order=networks.by_size(),
-            starts=start_states(machine, self._workers[0].lanes.block, seeds),
+            starts=start_states(machine, scratch, seeds, self.supervise(machine, scratch)),
             fitness=np.empty(shape),
             ticks=np.empty(shape, np.int32),
             success=np.empty(shape, np.bool_),
             finals=np.zeros(episodes * machine.state_size if metrics and self.game.metrics else 0, np.uint8),
         )
-        width, size = min(LANES, math.ceil(episodes / count)), tile_size(networks, LANES)
-        self.crew.threads.each(lambda i: self._workers[i].work(machine, networks, size, jobs, width, self.crew), count)
+        self._play_jobs(machine, networks, jobs, self._workers[:count])
+        self.crew.share_done = 1.0
         cost = (time.perf_counter() - began) / max(1, int(jobs.ticks.sum()))
         self._staffing[shape].note(sum(worker.seconds for worker in self._workers[:count]), cost)
         if not metrics:
@@ -113,11 +145,40 @@ class CompiledArena(Arena):
         figures = {name: finals[name].reshape(shape).copy() for name in self.game.metrics}
         return Scores(jobs.fitness, jobs.ticks, jobs.success, figures)
 
+    def _play_jobs(self, machine: Machine, networks: Networks, jobs: Jobs, workers: list[Worker]) -> None:
+        episodes = jobs.fitness.size
+        width = min(LANES, math.ceil(episodes / len(workers)))
+        size = tile_size(networks, LANES)
+        failures: list[BaseException] = []
+
+        def check() -> None:
+            if failures:
+                raise _Abandoned
+            self.crew.check()
+
+        def work(index: int) -> None:
+            worker = workers[index]
+            supervisor = self.supervise(machine, worker.lanes.block, check)
+            try:
+                worker.prepare(machine, networks, size, width)
+                check()
+                while not worker.play_slice(machine, networks, jobs, supervisor):
+                    in_play = sum(int(other.lanes.progress["live"][0]) for other in workers)
+                    finished = min(int(jobs.taken[0]), episodes) - in_play
+                    self.crew.share_done = max(self.crew.share_done, finished / episodes)
+                    check()
+            except BaseException as error:
+                failures.append(error)
+
+        self.crew.threads.each(work, len(workers), failures.append)
+        if failures:
+            raise failures[0]
+
     def warm_up(self, networks: Networks) -> None:
         self.play(networks, np.zeros(0, np.int64))
 
     def replay(self, player: Networks | str, seed: int) -> CompiledReplay:
-        return CompiledReplay(self.game, self.options, *self._cast(player), seed)
+        return CompiledReplay(self.game, self.options, *self._cast(player), seed, self.supervise)
 
     def _cast(self, player: Networks | str) -> tuple[Machine, Networks]:
         if isinstance(player, str):
@@ -129,7 +190,7 @@ class CompiledArena(Arena):
         """The same game with some options changed."""
         if repr(changes) not in self._variants:
             options = type(self.options).model_validate({**self.options.model_dump(), **changes})
-            self._variants[repr(changes)] = CompiledArena(self.game, options, self.crew)
+            self._variants[repr(changes)] = CompiledArena(self.game, options, self.crew, self.checks)
         return self._variants[repr(changes)]
 
     def test(self, network: Networks) -> Verdict | None:

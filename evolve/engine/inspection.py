@@ -1,21 +1,27 @@
-"""Looking for faults in a compiled game, by running its rules in Python, where every index is checked."""
+"""Looking for faults in a compiled game, by playing it."""
 
 import inspect
 import time
-from itertools import count
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from evolve.engine.console import Console
 from evolve.engine.cpu import CompiledArena
-from evolve.engine.machine import FINISH, OBSERVE, RESET, STEP, interpreted
+from evolve.engine.faults import RuleError
+from evolve.engine.machine import FINISH, OBSERVE, STEP
 from evolve.engine.scripts import own_traceback
 from evolve.game import Floats, colours
-from evolve.game.state import new_state
 from evolve.network.form import Networks
 
 MOST_EPISODES = 200
 KEPT_INPUTS = 2000
+EXPLORERS = 256
+PARENTS = 16
+MOST_GENERATIONS = 200
 
 
 class Findings(NamedTuple):
@@ -25,52 +31,84 @@ class Findings(NamedTuple):
     """A sample of what the players saw."""
 
 
-def interpret(arena: CompiledArena, seconds: float) -> Findings:
-    """Play the baselines and random players for about `seconds`."""
-    game, deadline, random = arena.game, time.monotonic() + seconds, np.random.default_rng(0)
-    ranges = np.array([(port.low or 0, 1 if port.high is None else port.high) for port in arena.outputs]).T
-    players, seen, ends = [None, *game.baselines.values()], list[Floats](), list[bool]()
-    for seed in range(MOST_EPISODES):
-        state = new_state(game.state, seed)
-        inputs, outputs = np.zeros(len(arena.inputs), np.float32), np.zeros(len(arena.outputs), np.float32)
-        do, player = interpreted(game, state, arena.options, inputs, outputs), players[seed % len(players)]
+class OutOfTime(Exception):
+    """A part of the inspection has taken too long. That is no fault of the game's."""
+
+
+@contextmanager
+def time_limit(arena: CompiledArena, seconds: float) -> Iterator[None]:
+    """Make the arena raise OutOfTime once the block has run for `seconds`."""
+    deadline = time.monotonic() + seconds
+    usual_check = arena.crew.check
+
+    def check() -> None:
+        usual_check()
+        if time.monotonic() > deadline:
+            raise OutOfTime
+
+    arena.crew.check = check
+    try:
+        yield
+    finally:
+        arena.crew.check = usual_check
+
+
+def play_by_hand(arena: CompiledArena, players: list[str | None], seconds: float) -> Findings:
+    """Look at every query of these baselines for about `seconds`. None stands for a random player."""
+    deadline = time.monotonic() + seconds
+    seen: list[Floats] = []
+    ends_early = False
+    for seed, player in zip(range(MOST_EPISODES), cycle(players)):
+        console = Console(arena.machine(player), arena.game, seed, arena.supervise)
         cutoff = min(deadline, time.monotonic() + seconds / 2)
-        try:
-            with np.errstate(all="ignore"):
-                do(RESET)
-                for asked in count():
-                    if state.done or time.monotonic() > cutoff:
-                        break
-                    inputs[:] = np.nan
-                    do(OBSERVE)
-                    if fault := _query_fault(arena, state, inputs):
-                        return Findings([f"{fault}, with seed {seed} at tick {state.tick}."], [], np.array(seen))
-                    seen += [inputs.copy()][: KEPT_INPUTS - len(seen)]
-                    if player:
-                        player(state, arena.options, outputs)
-                    elif asked % (1 + seed % 7) == 0:
-                        outputs[:] = random.uniform(*ranges)
-                    do(STEP)
-                do(FINISH)
-        except IndexError as error:
-            fault = f"An index is out of bounds, with seed {seed} at tick {state.tick}:\n{own_traceback(error)}"
-            return Findings([fault], [], np.array(seen))
-        except (ArithmeticError, ValueError):  # compiled code wraps around or gives NaN where Python raises
-            continue
-        ends += [state.tick < arena.options.max_ticks] * bool(state.done)
+        for inputs in _queries(arena, console, player, seed):
+            if not np.isfinite(inputs).all():
+                name = arena.inputs[int(np.argmin(np.isfinite(inputs)))].name
+                fault = (
+                    f"Input {name!r} is not finite, or observe does not write it (it would keep another episode's "
+                    f"value), with seed {seed} at tick {console.state.tick}."
+                )
+                return Findings([fault], [], np.array(seen))
+            if len(seen) < KEPT_INPUTS:
+                seen.append(inputs.copy())
+            if time.monotonic() > cutoff:
+                break
+        ends_early |= bool(console.state.done and console.state.tick < arena.options.max_ticks)
         if time.monotonic() > deadline:
             break
     endless = f"No episode ended before max_ticks ({arena.options.max_ticks:,}), so the game's length is fixed."
-    return Findings([], [] if any(ends) else [endless], np.array(seen))
+    return Findings([], [] if ends_early else [endless], np.array(seen))
 
 
-def _query_fault(arena: CompiledArena, state: Any, inputs: Floats) -> str | None:
-    if not 0 <= state.seat < len(arena.game.seats):
-        return f"state.seat is {state.seat}, but the game lists {len(arena.game.seats)} seats"
-    if np.isfinite(inputs).all():
-        return None
-    name = arena.inputs[int(np.argmin(np.isfinite(inputs)))].name
-    return f"Input {name!r} is not finite, or observe does not write it (it would keep another episode's value)"
+def _queries(arena: CompiledArena, console: Console, player: str | None, seed: int) -> Iterator[Floats]:
+    """Play an episode, and yield the inputs of each query before it is answered."""
+    random = np.random.default_rng(seed)
+    lows = [port.low or 0 for port in arena.outputs]
+    highs = [1 if port.high is None else port.high for port in arena.outputs]
+    asked = 0
+    while not console.state.done:
+        console.inputs[:] = np.nan
+        console.do(OBSERVE)
+        yield console.inputs
+        if player:
+            console.ask_baseline()
+        elif asked % (1 + seed % 7) == 0:  # Some random players hold each answer for a while.
+            console.outputs[:] = random.uniform(lows, highs)
+        console.do(STEP)
+        asked += 1
+    console.do(FINISH)
+
+
+def explore(arena: CompiledArena, template: Networks) -> None:
+    """Evolve networks shaped like `template`, so that the rules meet states that only a good player reaches."""
+    random = np.random.default_rng(0)
+    shape = EXPLORERS, len(template.parameters)
+    parameters = random.standard_normal(shape, np.float32)
+    for generation in range(MOST_GENERATIONS):
+        fitness = arena.play(template.with_parameters(parameters), np.array([generation])).fitness[:, 0]
+        parents = parameters[np.argsort(-fitness)[:PARENTS]]
+        parameters = np.tile(parents, (EXPLORERS // PARENTS, 1))
+        parameters[PARENTS:] += 0.3 * random.standard_normal(shape, np.float32)[PARENTS:]
 
 
 class _Blind:
@@ -100,6 +138,8 @@ def drawing_fault(arena: CompiledArena, network: Networks) -> str | None:
                 function(state, options)
             if look.control and len(look.control(state, options, {"left"})) != len(arena.outputs):
                 return f"look.control must give {len(arena.outputs)} outputs."
+    except (RuleError, OutOfTime):
+        raise
     except Exception as error:
         return f"Drawing fails:\n{own_traceback(error)}"
     return None

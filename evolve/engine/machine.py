@@ -6,17 +6,21 @@ to compile its own rules.
 
 from collections.abc import Callable
 from functools import cache
+from types import CodeType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.compiled.jit import Native, bound, kernel, rule
+from evolve.compiled.fingerprint import survey
+from evolve.compiled.guards import LIBRARY_FOLDERS, Checks
+from evolve.compiled.jit import Native, bound, kernel, rule, warn_if_slow_processor
 from evolve.compiled.pointers import address_of, call_address, copy_bytes
 from evolve.compiled.random import substream
 from evolve.compiled.vectors import LANES
 from evolve.compiled.views import Layout, column, viewer
 from evolve.engine.explain import explain
+from evolve.engine.faults import STATUS_BYTES, BadField, Supervisor, functions_at
 from evolve.errors import InputError
 from evolve.game import Episode, Game, Options
 from evolve.game.state import option_choices, options_record, state_dtype
@@ -26,6 +30,8 @@ from evolve.network.tile import Rows, aligned
 Bytes = NDArray[np.uint8]
 
 RESET, OBSERVE, STEP, FINISH = range(4)
+MAX_QUERIES = 1_000_000
+QUERIES_DEMAND = f"it must be from 0 to {MAX_QUERIES:,}"
 
 episode_at = viewer(Layout("Episode", state_dtype(Episode), LANES))
 
@@ -39,6 +45,9 @@ answer: Any = None
 finish: Any = None
 baseline: Any = None
 ONE_QUERY = True
+CHECKED = False
+WRITES_TURN = False
+INPUTS = OUTPUTS = SEATS = 0  # Checked code has these as constants, so that most checks are settled as it compiles.
 
 
 class Machine(NamedTuple):
@@ -59,10 +68,18 @@ class Machine(NamedTuple):
 
 def _rules(task: int, block: int, settings: int, ports: int, inputs: int, outputs: int, begin: int, end: int) -> int:
     """Do `task` in lanes `begin` to `end`. After STEP, return how many of their episodes are over."""
-    options, answers, ended = options_at(settings, 0), ports + inputs * LANES * 4, 0
+    if CHECKED:
+        inputs = INPUTS
+        outputs = OUTPUTS
+    options = options_at(settings, 0)
+    answers = ports + inputs * LANES * 4
+    ended = 0
     if task == OBSERVE:
         for lane in range(begin, end):
             observe(state_at(block, lane), options, column(ports, lane, inputs))
+        if CHECKED and WRITES_TURN:
+            for lane in range(begin, end):
+                _check_turn(state_at(block, lane), SEATS, ONE_QUERY)
     elif task == STEP and ONE_QUERY:
         for lane in range(begin, end):
             state = state_at(block, lane)
@@ -78,6 +95,8 @@ def _rules(task: int, block: int, settings: int, ports: int, inputs: int, output
                 state.query = 0
                 state.reward = step(state, options, column(answers, lane, outputs))
                 ended += _end_tick(state, options)
+                if CHECKED:
+                    _check_queries(state, ONE_QUERY)
     elif task == RESET:
         reset(state_at(block, begin), options)
     else:
@@ -88,7 +107,25 @@ def _rules(task: int, block: int, settings: int, ports: int, inputs: int, output
 def _script(task: int, block: int, settings: int, ports: int, inputs: int, outputs: int, begin: int, end: int) -> int:
     for lane in range(begin, end):
         baseline(state_at(block, lane), options_at(settings, 0), column(ports + inputs * LANES * 4, lane, outputs))
+        if CHECKED:
+            _check_turn(state_at(block, lane), SEATS, ONE_QUERY)
     return 0
+
+
+@rule
+def _check_turn(state: Episode, seats: int, one_query: bool) -> None:
+    """The engine finds a seat's memory by `state.seat`, with no check of its own."""
+    if not 0 <= state.seat < seats:
+        raise BadField("seat", "it must be the index of one of the game's seats")
+    _check_queries(state, one_query)
+
+
+@rule
+def _check_queries(state: Episode, one_query: bool) -> None:
+    if one_query and state.queries != 1:
+        raise BadField("queries", "it must stay 1 in a game that has no `answer`")
+    if not 0 <= state.queries <= MAX_QUERIES:
+        raise BadField("queries", QUERIES_DEMAND)
 
 
 @rule
@@ -109,22 +146,45 @@ def _no_finish(state: Episode, options: Options) -> None:
     """Stands in for a game's missing `finish`."""
 
 
-def _bindings(game: Game[Any, Any]) -> dict[str, object]:
+class Build(NamedTuple):
+    """All that a game's compiled form depends on."""
+
+    game: Game[Any, Any]
+    options: Options
+    inputs: int
+    outputs: int
+    checks: Checks
+
+
+def _rules_of(game: Game[Any, Any]) -> dict[str, object]:
     rules = {"reset": game.reset, "observe": game.observe, "step": game.step}
-    rules |= {"answer": game.answer or _no_answer, "finish": game.finish or _no_finish}
-    return {**rules, "ONE_QUERY": game.answer is None}
+    return rules | {"answer": game.answer or _no_answer, "finish": game.finish or _no_finish}
 
 
-def interpreted(
-    game: Game[Any, Any], state: Any, options: Options, inputs: Rows, outputs: Rows
-) -> Callable[[int], int]:
+def _own_functions(*rules: object) -> tuple[CodeType, ...]:
+    return tuple(code for code in survey(*rules).functions if not code.co_filename.startswith(LIBRARY_FOLDERS))
+
+
+def _constants(build: Build) -> dict[str, object]:
+    game = build.game
+    constants: dict[str, object] = {"ONE_QUERY": game.answer is None}
+    if build.checks is Checks.NONE:
+        return constants
+    names = {name for code in _own_functions(_rules_of(game)) for name in code.co_names}
+    constants["WRITES_TURN"] = bool(names & {"seat", "queries", "setattr"})
+    return constants | {"CHECKED": True, "INPUTS": build.inputs, "OUTPUTS": build.outputs, "SEATS": len(game.seats)}
+
+
+def interpreted(build: Build, state: Any, inputs: Rows, outputs: Rows) -> Callable[[int], int]:
     """A function that does one task on one record, with the same rules run by Python."""
     views = {
         "state_at": lambda block, lane: state,
-        "options_at": lambda settings, lane: options,
+        "options_at": lambda settings, lane: build.options,
         "column": lambda address, lane, length: outputs if address else inputs,
     }
-    rules = bound(_rules, **_bindings(game), **views)
+    constants = {"ONE_QUERY": build.game.answer is None, "SEATS": len(build.game.seats), "WRITES_TURN": True}
+    sizes = {"INPUTS": len(inputs), "OUTPUTS": len(outputs)}
+    rules = bound(_rules, **_rules_of(build.game), **constants, **sizes, **views, CHECKED=True)
     return lambda task: int(rules(task, 0, 0, 0, len(inputs), len(outputs), 0, 1))
 
 
@@ -134,32 +194,47 @@ def layouts(game: Game[Any, Any], options: Options, width: int) -> tuple[Layout,
     return Layout("state", state_dtype(game.state), width), constants
 
 
-def ticking_rules(game: Game[Any, Any], state: Layout, options: Layout) -> Any:
-    """The function that the CPU compiles, less RESET, for another device to compile."""
-    return bound(_rules, **_bindings(game) | {"reset": _no_finish}, state_at=viewer(state), options_at=viewer(options))
+def ticking_rules(build: Build) -> Any:
+    """The function that the CPU compiles, less RESET, for another device to compile. It takes plain records."""
+    state, options = layouts(build.game, build.options, 1)
+    rules = _rules_of(build.game) | {"reset": _no_finish}
+    return bound(_rules, **rules, **_constants(build), state_at=viewer(state), options_at=viewer(options))
 
 
 @cache
-def _compile(template: Any, state: Layout, options: Layout, bindings: tuple[tuple[str, object], ...]) -> Native:
-    return Native(template, state_at=viewer(state), options_at=viewer(options), **dict(bindings))
+def _compile(
+    template: Any, checks: Checks, state: Layout, options: Layout, bindings: tuple[tuple[str, object], ...]
+) -> Native:
+    native = Native(template, checks, state_at=viewer(state), options_at=viewer(options), **dict(bindings))
+    if checks is not Checks.NONE:
+        functions_at[native.address] = _own_functions(bindings)
+    return native
 
 
-def build_machine(game: Game[Any, Any], options: Options, inputs: int, outputs: int, player: str | None) -> Machine:
-    """Compile `game`, or load it from the cache. `player` names the baseline that plays it, if any."""
-    dtype, record, views = state_dtype(game.state), options_record(options), layouts(game, options, LANES)
+def build_machine(build: Build, player: str | None) -> Machine:
+    """Compile a game, or load it from the cache. `player` names the baseline that plays it, if any."""
+    warn_if_slow_processor()
+    game = build.game
+    dtype = state_dtype(game.state)
+    record = options_record(build.options)
+    views = layouts(game, build.options, LANES)
+
+    def address(template: Any, rules: dict[str, object]) -> int:
+        return _compile(template, build.checks, *views, tuple((rules | _constants(build)).items())).address
+
     try:
-        rules = _compile(_rules, *views, tuple(_bindings(game).items())).address
-        script = _compile(_script, *views, (("baseline", game.baselines[player]),)).address if player else 0
+        rules = address(_rules, _rules_of(game))
+        script = address(_script, {"baseline": game.baselines[player]}) if player else 0
     except Exception as error:
         raise InputError(f"{game.name} does not compile:\n  {explain(error, game)}") from None
     fields = np.array([(field[1], field[0].itemsize) for field in (dtype.fields or {}).values()], np.int64)
-    sizes = dtype.itemsize, inputs, outputs, len(game.seats)
+    sizes = dtype.itemsize, build.inputs, build.outputs, len(game.seats)
     return Machine(compiled_forward().address, rules, script, record.view(np.uint8), fields, *sizes)
 
 
 def make_block(machine: Machine) -> Bytes:
-    """Room for the states of one tile."""
-    return aligned(machine.state_size * LANES, np.uint8).view(np.uint8)
+    """Room for the states of one tile, and for the status of each."""
+    return aligned(machine.state_size * LANES + STATUS_BYTES, np.uint8).view(np.uint8)
 
 
 @rule
@@ -216,8 +291,10 @@ def _reset(machine: Machine, block: Bytes, ports: Rows, seeds: NDArray[np.int64]
 NO_PORTS = np.zeros((0, LANES), np.float32)
 
 
-def start_states(machine: Machine, block: Bytes, seeds: NDArray[np.int64]) -> Bytes:
-    """The record that each seed starts from. `block` is scratch space."""
+def start_states(
+    machine: Machine, block: Bytes, seeds: NDArray[np.int64], supervisor: Supervisor | None = None
+) -> Bytes:
+    """The record that each seed starts from. `block` is scratch space, and is the one that `supervisor` watches."""
     records = np.zeros(len(seeds) * machine.state_size, np.uint8)
-    _reset(machine, block, NO_PORTS, seeds, records)
+    (supervisor or Supervisor(machine, block)).call(_reset, machine, block, NO_PORTS, seeds, records)
     return records

@@ -1,6 +1,6 @@
 """Compiled games a tick at a time, for watching and playing. It uses the same rules and the same pass as training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from evolve.compiled.jit import kernel, rule
 from evolve.compiled.pointers import address_of, spill
 from evolve.compiled.vectors import LANES
 from evolve.engine.arena import Query, Replay
+from evolve.engine.faults import Supervisor
 from evolve.engine.machine import (
     FINISH,
     OBSERVE,
@@ -92,12 +93,33 @@ def _advance(
 class CompiledReplay(Replay):
     """Every network keeps one lane of one tile for the whole episode."""
 
-    def __init__(self, game: Game[Any, Any], options: Options, machine: Machine, networks: Networks, seed: int) -> None:
-        self.look, self.options = game.look, options
-        self._machine, self._block = machine, make_block(machine)
-        self._records = np.tile(start_states(machine, self._block, np.array([seed], np.int64)), networks.size)
+    def __init__(
+        self,
+        game: Game[Any, Any],
+        options: Options,
+        machine: Machine,
+        networks: Networks,
+        seed: int,
+        supervise: Callable[..., Supervisor] = Supervisor,
+    ) -> None:
+        self.look = game.look
+        self.options = options
+        self._machine = machine
+        self._block = make_block(machine)
+        self._supervisor = supervise(machine, self._block)
+        start = start_states(machine, self._block, np.array([seed], np.int64), self._supervisor)
+        self._records = np.tile(start, networks.size)
         self.states = self._records.view(state_dtype(game.state)).view(np.recarray)
         self.recast(networks)
+
+    @staticmethod
+    def prepare(machine: Machine, networks: Networks) -> None:
+        """Compile or load the code that every replay needs, without running a rule."""
+        tile = make_tile(networks)
+        no_bytes = np.zeros(0, np.uint8)
+        trace = Trace(np.array([-1, 0]), no_bytes, tile.ports, tile.ports)
+        pack_lanes.prepare(tile, networks, np.arange(0))
+        _advance.prepare(machine, tile, no_bytes, no_bytes, 0, tile.ports, trace)
 
     def recast(self, networks: Networks) -> None:
         """Let as many other networks take over the episodes where they stand."""
@@ -119,7 +141,8 @@ class CompiledReplay(Replay):
             given[seat] = outputs
         size = LANES * machine.state_size
         for index, tile in enumerate(self._tiles):
-            _advance(machine, tile, self._block, self._records[index * size : (index + 1) * size], tick, given, trace)
+            records = self._records[index * size : (index + 1) * size]
+            self._supervisor.call(_advance, machine, tile, self._block, records, tick, given, trace)
         count, inputs = trace.asked[1], machine.inputs
         states = trace.states[: count * machine.state_size].copy().view(self.states.dtype).view(np.recarray)
         ports, values = trace.ports[:count].copy(), trace.values[:count, self._own_rows]

@@ -2,17 +2,21 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from evolve.compiled.cache import cache_folder
 from evolve.compiled.fingerprint import fingerprint
-from evolve.compiled.jit import cache_folder
+from evolve.compiled.guards import Checks
 from evolve.engine.arena import Arena, Crew
+from evolve.engine.console import Console
 from evolve.engine.cpu import CompiledArena
-from evolve.engine.inspection import Findings, drawing_fault, interpret
+from evolve.engine.faults import RuleError
+from evolve.engine.inspection import Findings, OutOfTime, drawing_fault, explore, play_by_hand, time_limit
+from evolve.engine.replay import CompiledReplay
 from evolve.errors import InputError, log
 from evolve.network.dense import dense
 from evolve.network.form import Networks
@@ -23,6 +27,9 @@ from evolve.run.setup import Setup, fitted_setup, note_idle, target_layers
 from evolve.seeds import evaluation_seeds
 
 QUICK_SECONDS, FULL_SECONDS, TIMED_SECONDS = 1.0, 3.0, 0.5
+STAGE_SECONDS = 3.0  # Past its own time, a stage of the inspection is given up after this long.
+PATIENCE_SECONDS = 10.0  # `check` fails a rule that takes this long to return.
+TOO_SLOW = "The game is too slow, or its episodes are too long, for every check to be made."
 COMPARED_TICKS = 1000
 LARGE_INPUT, SMALL_INPUT = 50.0, 0.005
 
@@ -39,7 +46,7 @@ def check(target: Place, settings: Mapping[str, Any] | None = None) -> dict[str,
     note_idle(settings, setup.config.algorithm, layers[-1])
     setup.check()
     with setup.arena as arena:
-        findings = _inspect(arena, FULL_SECONDS)
+        findings = _inspect_compiled(arena) if isinstance(arena, CompiledArena) else _inspect_hosted(arena)
         refuse(findings.faults, f"{arena.name} fails its check")
         return {
             "game": arena.name,
@@ -57,16 +64,20 @@ def _is_our_config(path: Path) -> bool:
 
 
 def first_trial(setup: Setup) -> None:
-    """Give a user's compiled game a quick trial, once for each version: compiled code checks no index."""
+    """Give a user's compiled game a quick trial, once for each version, for faults that training would not notice."""
     arena = setup.arena
-    if isinstance(arena, CompiledArena) and is_own_game(setup.config.game):
-        passed = cache_folder() / "checked" / fingerprint(arena.fingerprint, arena.option_values)
-        if not passed.exists():
-            log.info("Giving this version of %s a quick trial.", arena.name)
-            refuse(_inspect(arena, QUICK_SECONDS, drawn=False).faults, f"{arena.name} fails its check")
-            with suppress(OSError):
-                passed.parent.mkdir(parents=True, exist_ok=True)
-                passed.touch()
+    if not isinstance(arena, CompiledArena) or arena.checks is Checks.NONE:
+        return
+    passed = cache_folder() / "checked" / fingerprint(arena.fingerprint, arena.option_values)
+    with suppress(OSError):
+        if passed.exists():
+            return
+    log.info("Giving this version of %s a quick trial.", arena.name)
+    trial = CompiledArena(arena.game, arena.options, Crew(arena.crew.threads, arena.crew.check))
+    refuse(_inspect(trial, QUICK_SECONDS, thorough=False).faults, f"{arena.name} fails its check")
+    with suppress(OSError):
+        passed.parent.mkdir(parents=True, exist_ok=True)
+        passed.touch()
 
 
 def random_networks(arena: Arena, count: int) -> Networks:
@@ -76,18 +87,55 @@ def random_networks(arena: Arena, count: int) -> Networks:
     )
 
 
-def _inspect(arena: Arena, seconds: float, drawn: bool = True) -> Findings:
-    if not isinstance(arena, CompiledArena):
-        from evolve.engine.hosted.env_arena import EnvArena
-        from evolve.engine.hosted.env_inspection import inspect_environment
+def _inspect_hosted(arena: Arena) -> Findings:
+    from evolve.engine.hosted.env_arena import EnvArena
+    from evolve.engine.hosted.env_inspection import inspect_environment
 
-        if not isinstance(arena, EnvArena):
-            raise InputError("A fitness function cannot be checked. Check its config: evolve check FILE")
-        return Findings(*arena.pool.call(0, None, "run", inspect_environment))
-    arena.machine()  # a typing error is the clearest report, so it comes first
-    findings = interpret(arena, seconds)
-    if findings.faults:
-        return findings
+    if not isinstance(arena, EnvArena):
+        raise InputError("A fitness function cannot be checked. Check its config: evolve check FILE")
+    return Findings(*arena.pool.call(0, None, "run", inspect_environment))
+
+
+def _inspect_compiled(arena: CompiledArena) -> Findings:
+    strict = CompiledArena(arena.game, arena.options, arena.crew, Checks.OVERFLOW)
+    strict.patience = arena.patience = PATIENCE_SECONDS
+    return _inspect(strict, FULL_SECONDS, thorough=True)
+
+
+def _inspect(arena: CompiledArena, seconds: float, thorough: bool) -> Findings:
+    """A thorough inspection also plays the baselines, draws the game, and trains on it for a moment."""
+    players = [None, *arena.baselines] if thorough else [None]
+    for player in players:  # A typing error is the clearest report, so it comes first.
+        arena.machine(player)
+    network = random_networks(arena, 1)
+    _compile_kernels(arena, network)
+    findings = Findings([], [], np.zeros(0, np.float32))
+    try:
+        with time_limit(arena, seconds + STAGE_SECONDS):
+            findings = play_by_hand(arena, players, seconds / 2)
+        if not findings.faults:
+            with time_limit(arena, STAGE_SECONDS):
+                _compare_episodes(arena, findings)
+        if thorough and not findings.faults:
+            with suppress(OutOfTime), time_limit(arena, seconds / 2):
+                explore(arena, network)
+            with time_limit(arena, STAGE_SECONDS):
+                findings.faults.extend(filter(None, [drawing_fault(arena, network)]))
+    except RuleError as error:
+        findings.faults.append(error.finding)
+    except OutOfTime:
+        findings.notes.append(TOO_SLOW)
+    return findings
+
+
+def _compile_kernels(arena: CompiledArena, network: Networks) -> None:
+    """Compile the engine, with no rule run, so that no time limit is spent on it."""
+    arena.warm_up(network)
+    Console.prepare(arena.machine())
+    CompiledReplay.prepare(arena.machine(), network)
+
+
+def _compare_episodes(arena: CompiledArena, findings: Findings) -> None:
     networks, seeds = random_networks(arena, 8), evaluation_seeds(0, 4)
     first, again = arena.play(networks, seeds), arena.play(networks, seeds[::-1].copy())
     replays = arena.replay(networks, 0), arena.replay(networks, 0)
@@ -100,9 +148,6 @@ def _inspect(arena: Arena, seconds: float, drawn: bool = True) -> Findings:
         )
     if not np.isfinite(first.fitness).all():
         findings.notes.append("Some episodes end with a fitness that is NaN or infinite. Such genomes rank last.")
-    if drawn and (fault := drawing_fault(arena, networks.single(0))):
-        findings.faults.append(fault)
-    return findings
 
 
 def _scale_notes(arena: Arena, findings: Findings) -> list[str]:
@@ -121,8 +166,12 @@ def _rate(arena: Arena) -> float:
     """Steps a second with random networks, on all cores."""
     count, seconds, steps = 4, 0.0, 0
     arena.warm_up(random_networks(arena, 1))
-    while seconds < TIMED_SECONDS and count <= 65536:
-        networks, began = random_networks(arena, count), time.perf_counter()
-        steps = int(arena.play(networks, evaluation_seeds(0, 2)).ticks.sum())
-        count, seconds = count * 2, time.perf_counter() - began
-    return steps / seconds
+    limit = time_limit(arena, STAGE_SECONDS) if isinstance(arena, CompiledArena) else nullcontext()
+    with suppress(OutOfTime), limit:
+        while seconds < TIMED_SECONDS and count <= 65536:
+            networks = random_networks(arena, count)
+            began = time.perf_counter()
+            steps = int(arena.play(networks, evaluation_seeds(0, 2)).ticks.sum())
+            seconds = time.perf_counter() - began
+            count *= 2
+    return steps / seconds if seconds else 0.0

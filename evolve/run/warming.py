@@ -8,7 +8,8 @@ import numpy as np
 
 from evolve.algorithms import ALGORITHMS
 from evolve.algorithms.base import NetworkSettings, Problem
-from evolve.compiled.jit import announce_compiling, cache_folder
+from evolve.compiled.cache import announce_compiling, cache_folder
+from evolve.compiled.jit import warn_if_slow_processor
 from evolve.compiled.threads import Threads
 from evolve.engine.arena import Scores
 from evolve.network.form import make_scaling
@@ -22,6 +23,7 @@ CAST = 4  # genomes, which is the fewest that every algorithm takes
 def warm_up(setup: Setup) -> None:
     """numba compiles on one core. So on a first run, a second process compiles the breeder into the cache."""
     arena, name = setup.arena, setup.config.algorithm
+    warn_if_slow_processor()
     with ExitStack() as stack:
         if arena.crew.threads.count > 1 and not cache_folder().exists():
             announce_compiling()

@@ -2,17 +2,22 @@
 
 import math
 import time
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numba import cuda
 from numpy.typing import NDArray
 
+from evolve.compiled.guards import Checks
+from evolve.compiled.internals import checking_on_gpu
 from evolve.compiled.vectors import LANES
 from evolve.engine.arena import Engine, Scores, Seeds, stacked
 from evolve.engine.cpu import CompiledArena
-from evolve.engine.cuda.kernel import SIMULATED, Jobs, Tiles, float_rows, make_kernel
+from evolve.engine.cuda.kernel import FAILED, SIMULATED, Jobs, Tiles, float_rows, make_kernel
 from evolve.engine.explain import explain
+from evolve.engine.faults import RuleError
 from evolve.engine.machine import make_block, start_states
 from evolve.errors import EvolveError, InputError, log
 from evolve.network.form import Networks
@@ -21,6 +26,8 @@ from evolve.network.tile import HEADER, SLOT, tile_size
 SHARED_BYTES = 48 * 1024  # what any card gives a block without being asked
 MOST_BYTES, MEMORY_SHARE = 2**31, 0.5
 LAUNCH_SECONDS, LEAST_BUDGET, FIRST_BUDGET = 0.1, 16, 256
+LONGEST_NAP = 0.01
+TRUSTED_FOLDERS = [Path(__file__).parents[2] / name for name in ("engine", "network")]
 
 cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # it would speak of grids, for each size of small population
 
@@ -46,7 +53,9 @@ class CudaEngine(Engine):
     exact = False
 
     def __init__(self, arena: CompiledArena) -> None:
-        self.arena, self.kernel, self.budget = arena, make_kernel(arena.game, arena.options), FIRST_BUDGET
+        self.arena = arena
+        self.kernel = make_kernel(arena.build)
+        self.budget = FIRST_BUDGET
         free = MOST_BYTES if SIMULATED else cuda.current_context().get_memory_info().free
         self.room = min(MOST_BYTES, int(MEMORY_SHARE * free))
         """The bytes that one chunk may take."""
@@ -54,19 +63,33 @@ class CudaEngine(Engine):
 
     def warm_up(self, networks: Networks) -> None:
         self.arena.warm_up(networks)
+        log.info("Compiling for the GPU.")
+        self._compile(self.arguments(networks.part(0, 1), self.starts([0]))[0])
+
+    def compiling(self) -> AbstractContextManager[None]:
+        """The kernel is compiled within this block, so that a user's rules are checked."""
+        if self.arena.checks is Checks.NONE:
+            return nullcontext()
+        return checking_on_gpu(lambda file: not any(map(Path(file).is_relative_to, TRUSTED_FOLDERS)))
+
+    def _compile(self, arguments: tuple[Networks, Jobs, Tiles]) -> None:
+        """Compile for these arguments, unless that has been done. A launch would do it with no checks."""
         if SIMULATED:
             return
-        log.info("Compiling for the GPU.")
-        arguments, _ = self.arguments(networks.part(0, 1), self.starts([0]))
+        kinds = tuple(map(self.kernel.typeof_pyval, (*arguments, 0, 0)))
+        if kinds in self.kernel.signatures:
+            return
         try:
-            self.kernel.compile(tuple(map(self.kernel.typeof_pyval, (*arguments, 0, 0))))
+            with self.compiling():
+                self.kernel.compile(kinds)
         except Exception as error:  # a GPU has less of NumPy than numba gives a CPU
             cause = explain(error, self.arena.game)
             raise InputError(f"{self.arena.name} compiles for the CPU, but not for this GPU:\n  {cause}") from None
 
     def starts(self, seeds: Any) -> NDArray[np.uint64]:
         machine = self.arena.machine()
-        records = start_states(machine, make_block(machine), np.asarray(seeds, np.int64))
+        block = make_block(machine)
+        records = start_states(machine, block, np.asarray(seeds, np.int64), self.arena.supervise(machine, block))
         return records.view(np.uint64).reshape(len(seeds), -1)
 
     def _shapes(self, networks: Networks, courses: int) -> tuple[list[tuple[tuple[int, ...], Any]], int]:
@@ -98,8 +121,23 @@ class CudaEngine(Engine):
         chunk, starts = int((self.room - tile) / (own + len(seeds) * (tile / LANES + 16))), self.starts(seeds)
         if chunk < 1:
             raise EvolveError("One network's episodes do not fit in the GPU's free memory. Use fewer, or the CPU.")
-        parts = (networks.part(begin, begin + chunk) for begin in range(0, networks.size, chunk))
-        return stacked([self._play_chunk(part, starts) for part in parts], axis=0)
+        scores = []
+        for begin in range(0, networks.size, chunk):
+            part = networks.part(begin, begin + chunk)
+            self.arena.crew.share_done = begin / networks.size
+            scores.append(self._play_chunk(part, starts, part.size / networks.size))
+            self._raise_failure(part, seeds, scores[-1])
+        self.arena.crew.share_done = 1.0
+        return stacked(scores, axis=0)
+
+    def _raise_failure(self, networks: Networks, seeds: Seeds, scores: Scores) -> None:
+        """A GPU does not say why an episode failed, so the CPU plays it again."""
+        for network, episode in np.argwhere(scores.ticks < 0)[:1]:
+            self.arena.play(networks.single(int(network)), seeds[episode : episode + 1])
+            raise RuleError(
+                f"The rules failed on the GPU, with seed {seeds[episode]}. On the CPU, which rounds differently, "
+                "that episode ends well. Leave out --device to have a failure traced to its line."
+            )
 
     def arguments(self, networks: Networks, starts: NDArray[np.uint64]) -> tuple[tuple[Networks, Jobs, Tiles], int]:
         """The kernel's first arguments, on the device, and the shared memory that a block takes."""
@@ -110,19 +148,34 @@ class CudaEngine(Engine):
             self._kept = (blocks, parts), Tiles(*(allocate((blocks, *part), dtype) for part, dtype in parts))
         there = networks._replace(**{name: upload(getattr(networks, name)) for name in networks._fields[:5]})
         inputs = upload(networks.by_size()), upload(starts), upload(self.arena.machine().options)
-        results = (allocate(shape, dtype) for dtype in (np.float64, np.int32, np.bool_))
-        jobs = Jobs(*inputs, *results, upload(np.zeros(1, np.int64)))  # type: ignore[call-arg]
+        results = allocate(shape, np.float64), upload(np.full(shape, FAILED, np.int32)), allocate(shape, np.bool_)
+        jobs = Jobs(*inputs, *results, upload(np.zeros(1, np.int64)))
         return (there, jobs, self._kept[1]), shared
 
-    def _play_chunk(self, networks: Networks, starts: NDArray[np.uint64]) -> Scores:
+    def _play_chunk(self, networks: Networks, starts: NDArray[np.uint64], share: float) -> Scores:
+        """`share` is how much of the work in hand this chunk is."""
         (there, jobs, tiles), shared = self.arguments(networks, starts)
+        self._compile((there, jobs, tiles))
+        done_before = self.arena.crew.share_done
         kernel, launch = self.kernel[len(tiles.busy), LANES, 0, shared], 0
         self.budget = min(self.budget, 16 * FIRST_BUDGET)  # the last launches of a chunk had few episodes left
         while True:
             self.arena.crew.check()
             began = time.perf_counter()
             kernel(there, jobs, tiles, launch, self.budget)
+            self._await_launch(began)
             if download(jobs.unfinished)[0] <= launch:
                 return Scores(download(jobs.fitness), download(jobs.ticks), download(jobs.success), {})
+            self.arena.crew.share_done = done_before + share * float(np.mean(download(jobs.ticks) >= 0))
             growth = min(4, LAUNCH_SECONDS / (time.perf_counter() - began))
             launch, self.budget = launch + 1, max(LEAST_BUDGET, int(self.budget * growth))
+
+    def _await_launch(self, began: float) -> None:
+        """Wait in Python rather than in the driver, so that a launch that never ends can be left behind."""
+        if SIMULATED:
+            return
+        end = cuda.event(timing=False)
+        end.record()
+        while not end.query():
+            self.arena.crew.check()
+            time.sleep(min(LONGEST_NAP, (time.perf_counter() - began) / 20))

@@ -4,17 +4,19 @@ It calls the same packing, forward pass and rules as the CPU does. Only the way 
 device, where it is an address, and numba's simulator, where it is a NumPy record.
 """
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import cuda, float32
 
+from evolve.compiled.guards import Checks
 from evolve.compiled.jit import bound, routine, rule
 from evolve.compiled.pointers import address_of
 from evolve.compiled.vectors import LANES
 from evolve.compiled.views import Layout, as_rows, viewer
-from evolve.engine.machine import FINISH, OBSERVE, STEP, interpreted, layouts, ticking_rules
-from evolve.game import Episode, F, Game, Options
+from evolve.engine.machine import FINISH, OBSERVE, STEP, Build, interpreted, ticking_rules
+from evolve.game import Episode, F
 from evolve.game.state import state_dtype
 from evolve.network.form import Networks
 from evolve.network.forward import forward_lanes
@@ -22,6 +24,10 @@ from evolve.network.packing import place, unite
 from evolve.network.tile import TRAITS, Rows, Tile, forget, recall, remember
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)
+
+PAUSED = -1
+FAILED = -2
+"""What stands for an episode's ticks until it ends. A thread whose rule raises just stops, and so leaves FAILED."""
 
 record_at = viewer(Layout("Episode", state_dtype(Episode), 1))
 
@@ -105,8 +111,9 @@ def _play(networks: Networks, jobs: Jobs, tiles: Tiles, launch: int, budget: int
         for word in range(len(words)):
             words[word] = jobs.starts[course, word]
     state = state_of(words)
-    if job >= count * courses or (launch and state.done):
+    if job >= count * courses or (launch and jobs.ticks[genome, course] != PAUSED):
         return
+    jobs.ticks[genome, course] = FAILED
     place(tile, networks, genome, lane, lane + 1)
     for _ in range(budget):
         do(OBSERVE, words, jobs.options, tile.ports, lane, networks.inputs)
@@ -117,9 +124,10 @@ def _play(networks: Networks, jobs: Jobs, tiles: Tiles, launch: int, budget: int
             remember(tile, lane, state.seat)
         if do(STEP, words, jobs.options, tile.ports, lane, networks.inputs):
             do(FINISH, words, jobs.options, tile.ports, lane, networks.inputs)
-            at, state.done = (genome, course), True
+            at = genome, course
             jobs.fitness[at], jobs.ticks[at], jobs.success[at] = state.fitness, state.tick, state.success
             return
+    jobs.ticks[genome, course] = PAUSED
     tiles.busy[block] = jobs.unfinished[0] = launch + 1
 
 
@@ -133,24 +141,35 @@ def _state_of(words: Any) -> Any:
     return record_at(address_of(words), 0)
 
 
-def kernel_source(game: Game[Any, Any], options: Options) -> Any:
-    """The Python function that is compiled for a device."""
-    return bound(
-        _play, do=rule(bound(_do, rules=routine(ticking_rules(game, *layouts(game, options, 1))))), state_of=_state_of
-    )
+def make_kernel(build: Build) -> Any:
+    """The kernel for a game, which is not yet compiled."""
+    if SIMULATED:
+        return _simulated_kernel(build)
+    do_task = rule(bound(_do, rules=routine(ticking_rules(build))))
+    return cuda.jit(bound(_play, do=do_task, state_of=_state_of))
 
 
-def make_kernel(game: Game[Any, Any], options: Options) -> Any:
-    """The kernel for a game, which compiles at its first launch."""
-    if not SIMULATED:
-        return cuda.jit(kernel_source(game, options))
-    dtype = state_dtype(game.state)
+class _ThreadEnds(Exception):
+    """A device tells nobody when a rule raises, and the simulator is made to do the same."""
+
+
+def _simulated_kernel(build: Build) -> Any:
+    dtype = state_dtype(build.game.state)
 
     def record(words: Any) -> Any:
         return words.view(dtype).view(np.recarray)[0]
 
     def run(task: int, words: Any, _: Any, ports: Rows, lane: int, inputs: int) -> int:
-        with np.errstate(all="ignore"):
-            return interpreted(game, record(words), options, ports[:inputs, lane], ports[inputs:, lane])(task)
+        try:
+            with np.errstate(all="ignore", divide="ignore" if build.checks is Checks.NONE else "raise"):
+                return interpreted(build, record(words), ports[:inputs, lane], ports[inputs:, lane])(task)
+        except Exception as error:
+            raise _ThreadEnds from error
 
-    return cuda.jit(bound(_play, do=run, state_of=record))
+    play = cuda.jit(bound(_play, do=run, state_of=record), device=True)
+
+    def thread(*arguments: Any) -> None:
+        with suppress(_ThreadEnds):
+            play(*arguments)
+
+    return cuda.jit(thread)
