@@ -6,7 +6,7 @@ import pytest
 
 from evolve.algorithms.fixed import fill_normal
 from evolve.compiled.fastmath import cos, exp, log, sin, tanh
-from evolve.compiled.fingerprint import fingerprint
+from evolve.compiled.fingerprint import fingerprint, survey
 from evolve.compiled.jit import kernel
 from evolve.game import MISS, ray_circle, ray_grid, ray_segment
 from evolve.seeds import SET_SIZE, evaluation_seeds, training_seeds, validation_seeds
@@ -71,6 +71,49 @@ def test_a_fingerprint_follows_helpers_and_constants_in_other_modules(old, new, 
         return fingerprint(main["step"])
 
     assert (digest(source) != digest(source.replace(old, new))) == changes
+
+
+def digest_of(source):
+    module = types.ModuleType("mine")
+    exec("import collections, dataclasses, enum, functools, numba, numba.extending, types\n" + source, vars(module))
+    return survey(module.step)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "class Prize(enum.Enum): WIN = {}\ndef step(): return Prize.WIN.value",
+        "class Prize(enum.IntEnum): WIN = {}\nBEST = Prize.WIN\ndef step(): return BEST",
+        "class Prize(enum.Enum): WIN = {}\ndef pay(kind): return kind.WIN.value\ndef step(): return pay(Prize)",
+        "SIZE = collections.namedtuple('Size', 'x')({})\ndef step(): return SIZE.x",
+        "Size = collections.namedtuple('Size', 'x', defaults=[{}])\ndef step(): return Size().x",
+        "SIZE = dataclasses.make_dataclass('Size', ['x'], frozen=True, slots=True)({})\ndef step(): return SIZE.x",
+        "SIZE = types.SimpleNamespace(x={})\ndef step(): return SIZE.x",
+        "class Base: x = {}\nclass Size(Base): pass\ndef step(): return Size.x",
+        "class Size:\n @property\n def x(self): return {}\nSIZE = Size()\ndef step(): return SIZE.x",
+        "class Size:\n @staticmethod\n def x(): return {}\ndef step(): return Size.x()",
+        "class Size:\n @classmethod\n def x(cls): return {}\ndef step(): return Size.x()",
+        "def step(*, by={}): return by",
+        "scaled = functools.partial(max, {})\ndef step(): return scaled(0)",
+        "@numba.njit\ndef pay(): return {}\ndef step(): return pay()",
+        "@numba.njit(fastmath={} > 1)\ndef pay(): return 0\ndef step(): return pay()",
+        "@numba.vectorize\ndef pay(x): return {}\ndef step(): return pay(0)",
+        "def pay(): pass\n@numba.extending.overload(pay)\ndef _(): return lambda: {}\ndef step(): return pay()",
+        "def inner(): return 0\n@functools.wraps(inner)\ndef step(): return inner() + {}",
+        "CELLS = range({})\ndef step(): return len(CELLS)",
+        "CELLS = set([{}])\ndef step(): return 1 in CELLS",
+    ],
+)
+def test_whatever_a_rule_reads_counts_in_its_fingerprint(source):
+    first, again, edited = (digest_of(source.format(value)) for value in (1, 1, 2))
+    assert first.digest == again.digest != edited.digest
+    assert first.complete
+
+
+def test_what_cannot_be_seen_into_has_a_steady_fingerprint_that_is_marked_incomplete():
+    first, again = (digest_of("import threading\nLOCK = threading.Lock()\ndef step(): return LOCK") for _ in range(2))
+    assert first.digest == again.digest
+    assert not first.complete
 
 
 def test_rays():

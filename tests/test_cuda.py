@@ -1,6 +1,7 @@
 """The GPU engine. `on_a_device` runs in numba's simulator, which needs a process of its own, and on a real GPU."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,10 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import FIXTURES, ODD, cli, outcome
+from test_checked_rules import BAD_SEED, arena_with, assert_names
 from test_engine import SEEDS, WILD, evolved
 
 import evolve
+from evolve.cli.authoring import new
 from evolve.engine.cuda import presence
+from evolve.run.checking import random_networks
 from evolve.run.installed import installed_games
 from evolve.run.players import arena_for
 
@@ -30,9 +34,10 @@ def engine_of(arena):
 
 
 def assert_alike(scores, expected):
-    """A rounding can tip a choice, so the odd episode may go another way."""
-    same = np.isclose(scores.fitness, expected.fitness, rtol=2e-3, atol=1e-4) & (scores.ticks == expected.ticks)
-    assert (same & (scores.success == expected.success)).mean() >= 0.9
+    """Every episode must agree. They are short, so that a difference in rounding has no time to grow."""
+    assert np.array_equal(scores.ticks, expected.ticks)
+    assert np.array_equal(scores.success, expected.success)
+    np.testing.assert_allclose(scores.fitness, expected.fitness, rtol=1e-4, atol=1e-4)
 
 
 @on_a_device
@@ -68,6 +73,7 @@ def test_chunks_launches_and_global_memory_change_nothing(breeding, monkeypatch)
     )
     assert np.array_equal(gpu.play(networks, seeds).fitness, whole.fitness)
     assert len(chunks) > 2
+    assert arena.crew.share_done == 1
 
 
 @on_a_device
@@ -86,18 +92,42 @@ def test_a_run_repeats_moves_between_devices_and_records_the_cpus_scores(game, a
     assert evolve.resume(run, generations=4, device="cuda").summary()["generations"] == 4
 
 
+@on_a_device
+@pytest.mark.parametrize("fault", ["raise", "write", "largest", "floor", "seat"])
+def test_a_rule_that_fails_on_the_device_is_traced_to_its_line(fault, monkeypatch):
+    from evolve.engine.cuda import engine
+
+    monkeypatch.setattr(engine, "LAUNCH_SECONDS", 0)
+    monkeypatch.setattr(engine, "LEAST_BUDGET", 2)  # Other episodes of the block go on for more launches.
+    arena = arena_with(fault)
+    gpu = engine_of(arena)
+    gpu.budget = 2
+    with pytest.raises(evolve.EvolveError) as caught:
+        gpu.play(random_networks(arena, 2), np.array([1, BAD_SEED]))
+    assert_names(str(caught.value), fault, "")
+
+
 @with_no_device
 def test_the_tests_above_pass_in_the_simulator():
     command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", __file__]
     done = subprocess.run(command, env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-5000:]
-    assert f"{len(installed_games()) + 6} passed" in done.stdout
+    assert f"{len(installed_games()) + 11} passed" in done.stdout
 
 
 @with_no_device
 def test_kernels_compile_to_a_gpus_machine_code():
-    command = [sys.executable, FIXTURES / "compile_for_gpu.py", "survive-line"]
-    assert int(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1]) > 10_000
+    """A store that is always out of bounds is left out of a user's kernel, whose thread ends at the check."""
+    new("g")
+    source = Path("g.py").read_text()
+    for name, index in ("inside", 1), ("outside", 2):
+        store = f"    inputs[{index}] = 1234.5\n"
+        Path(f"{name}.py").write_text(source.replace("state.ball_y) / SIZE\n", f"state.ball_y) / SIZE\n{store}", 1))
+    command = [sys.executable, FIXTURES / "compile_for_gpu.py", "survive-line", "inside.py", "outside.py"]
+    assert int(subprocess.run(command, capture_output=True, check=True).stdout.split()[1]) > 10_000
+    marker = np.float32(1234.5).view(np.uint32)
+    for number, is_stored in (1, True), (2, False):
+        assert bool(re.search(f"{marker}|{marker:X}", Path(f"kernel-{number}.ptx").read_text())) == is_stored
 
 
 @with_no_device

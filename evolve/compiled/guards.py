@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba import types
 
 from evolve.compiled.internals import STATUS_PYTHON_ERROR, STATUS_RAISED, Emitter, cgutils, emit_raise, emitting
@@ -100,8 +101,14 @@ class Guard(Emitter):
         if isinstance(left[0], types.Array) and isinstance(right[0], types.Array):
             self._check_broadcast(left, right)
 
+    def on_call(self, function: object) -> None:
+        if isinstance(function, np.ufunc):
+            arrays = [operand for operand in self.operands if isinstance(operand[0], types.Array)]
+            for source in arrays[:-1]:
+                self._check_broadcast(arrays[-1], source)
+
     def _check_broadcast(self, target: Operand, source: Operand) -> None:
-        """numba trusts the shapes in `target += source`."""
+        """numba trusts the shapes in `target += source` and `np.add(source, 1, target)`."""
         builder = self.builder
         shapes = [cgutils.unpack_tuple(builder, self._parts(array).shape)[::-1] for array in (target, source)]
         for wanted, given in zip(*shapes, strict=False):
@@ -166,14 +173,17 @@ class DriverGuard(Guard):
         if self.is_entry_point:  # An episode can be endless though every rule returns.
             self.poll(Word(0))
 
-    def on_callee_status(self, status: Any) -> Any:
+    def on_call_end(self, status: Any) -> None:
+        """This has no branch, so that the loop still vectorises."""
         builder = self.builder
         if self.operands and isinstance(self.operands[0][0], ViewType):
             slot = status_pointer(self.context, builder, *self.operands[0])
             earlier = builder.load(slot)
             builder.store(builder.select(cgutils.is_null(builder, earlier), status, earlier), slot)
-        builder.store(Status(DIVIDED // 2), self.divided)
-        return builder.trunc(status, cgutils.bool_t)
+        builder.store(builder.or_(builder.load(self.divided), builder.lshr(status, Status(1))), self.divided)
+
+    def on_callee_status(self, status: Any) -> Any:
+        return self.builder.trunc(status, cgutils.bool_t)
 
 
 class OverflowGuard(Guard):

@@ -98,7 +98,7 @@ def jit_settings(function: object) -> list[object]:
 
 def _overload_templates() -> Iterator[tuple[object, Any]]:
     for function, kind in builtin_registry.globals:
-        yield from ((function, each) for each in getattr(kind, "templates", ()) if hasattr(each, "_impl_cache"))
+        yield from ((function, each) for each in getattr(kind, "templates", ()) if hasattr(each, "_overload_func"))
 
 
 def overloads_by_function() -> dict[int, list[Any]]:
@@ -186,6 +186,12 @@ class Emitter:
         """Where a divisor has proved to be zero. Return True to raise, or False to go on as NumPy would."""
         return True
 
+    def on_call(self, function: object) -> None:
+        """Just before a call with `operands`."""
+
+    def on_call_end(self, status: Any) -> None:
+        """Just after a call of a compiled function. `status` is 0 unless that has failed."""
+
     def on_callee_status(self, status: Any) -> Any:
         """Where a callee has failed. Return the condition under which this function gives up too."""
         return cgutils.true_bit
@@ -199,12 +205,21 @@ class _ErrorModel(callconv.ErrorModel):
     raise_on_fp_zero_division = True
 
     def fp_zero_division(self, builder: Any, exc_args: Any = None, loc: Any = None) -> bool:
-        if hasattr(builder, "emitter") and not builder.emitter.on_zero_division():
+        if not hasattr(builder, "emitter"):
+            return bool(super().fp_zero_division(builder, exc_args, loc))
+        if not builder.emitter.on_zero_division():
             return False
-        return bool(super().fp_zero_division(builder, exc_args, loc))
+        builder.emitter.context.call_conv.return_user_exc(builder, ZeroDivisionError, exc_args)
+        return True
 
 
 class _Convention(callconv.CPUCallConv):
+    def call_function(self, builder: Any, *arguments: Any, **keywords: Any) -> Any:
+        status, result = super().call_function(builder, *arguments, **keywords)
+        if hasattr(builder, "emitter"):
+            builder.emitter.on_call_end(builder.select(status.is_error, status.code, callconv.RETCODE_OK))
+        return status, result
+
     def return_status_propagate(self, builder: Any, status: Any) -> None:
         if not hasattr(builder, "emitter"):
             super().return_status_propagate(builder, status)
@@ -234,8 +249,14 @@ def _lowering_with(name: str, make_emitter: Callable[[Any], Emitter]) -> type:
             _check_bounds_in(self.context, call_conv=property(_Convention))
             self.loc = self.func_ir.loc
             self.emitter = self.builder.emitter = make_emitter(self)
-            headers = [self.blocks[label] for label in compute_cfg_from_blocks(self.func_ir.blocks).loops()]
-            self.while_starts = [block.body[0] for block in headers if not any(block.find_exprs("iternext"))]
+            self.while_starts = dict(self.find_while_loops())
+
+        def find_while_loops(self) -> Iterator[tuple[int, Any]]:
+            """The id of each one's first instruction, and the place of its `while`, which Python puts at the end."""
+            for header, loop in compute_cfg_from_blocks(self.func_ir.blocks).loops().items():
+                if not any(self.blocks[header].find_exprs("iternext")):
+                    places = [self.blocks[label].terminator.loc for label in loop.body]
+                    yield id(self.blocks[header].body[0]), min(places, key=lambda place: place.line)
 
         def operand(self, variable: Any) -> tuple[Any, Any]:
             return self.typeof(variable.name), self.loadvar(variable.name)
@@ -246,8 +267,10 @@ def _lowering_with(name: str, make_emitter: Callable[[Any], Emitter]) -> type:
             return self.builder.load(self.context.make_helper(self.builder, kind, iterator).count)
 
         def lower_inst(self, inst: Any) -> None:
-            if self.emitter and any(inst is start for start in self.while_starts):
+            if self.emitter and id(inst) in self.while_starts:
+                self.loc = self.while_starts[id(inst)]
                 self.emitter.on_while_turn()
+                self.loc = inst.loc
             if self.emitter and type(inst).__name__ == "SetAttr":
                 self.emitter.on_store(self.fndesc.calltypes[inst].args[1], self.operand(inst.value))
             super().lower_inst(inst)
@@ -267,6 +290,8 @@ def _lowering_with(name: str, make_emitter: Callable[[Any], Emitter]) -> type:
             if not self.emitter:
                 return super().lower_expr(kind, expr)
             self.emitter.operands = [self.operand(argument) for argument in expr.args] if expr.op == "call" else []
+            if expr.op == "call":
+                self.emitter.on_call(getattr(self.typeof(expr.func.name), "typing_key", None))
             if expr.op in ("binop", "inplace_binop"):
                 operation = expr.fn if expr.op == "binop" else expr.immutable_fn
                 result = self.fndesc.calltypes[expr].return_type

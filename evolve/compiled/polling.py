@@ -50,8 +50,8 @@ _timer: threading.Thread | None = None
 llvmlite.binding.add_symbol(SYMBOL, ctypes.addressof(shared))
 
 
-def listen(listener: Listener | None) -> None:
-    """Set the calling thread's listener."""
+def listen(listener: Listener) -> None:
+    """Set the calling thread's listener, before each call of checked code."""
     global _timer
     _thread.listener = listener
     if _timer is None or not _timer.is_alive():  # A forked process has lost it.

@@ -19,8 +19,8 @@ FILE_BITS = 12
 
 def place_code(file: str, line: int) -> int:
     """The bits of a status that stand for this place."""
-    file_hash = zlib.crc32(os.fsencode(file)) % 2**FILE_BITS
-    return (file_hash << LINE_BITS | line % 2**LINE_BITS) << FLAG_BITS
+    file_hash = zlib.crc32(os.fsencode(file)) % (1 << FILE_BITS)
+    return (file_hash << LINE_BITS | line % (1 << LINE_BITS)) << FLAG_BITS
 
 
 def find_place(status: int, functions: Iterable[CodeType]) -> tuple[str, int] | None:

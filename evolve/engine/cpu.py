@@ -14,7 +14,7 @@ from evolve.compiled.fingerprint import fingerprint
 from evolve.compiled.guards import Checks
 from evolve.compiled.vectors import LANES
 from evolve.engine.arena import Arena, Crew, Scores, Seeds
-from evolve.engine.faults import Supervisor
+from evolve.engine.faults import Oversight, Supervisor
 from evolve.engine.lockstep import NO_JOB, PROGRESS, Jobs, Lanes, play
 from evolve.engine.machine import Build, Bytes, Machine, build_machine, make_block, start_states
 from evolve.engine.replay import CompiledReplay
@@ -76,8 +76,7 @@ class CompiledArena(Arena):
         self, game: Game[Any, Any], options: Options, crew: Crew | None = None, checks: Checks | None = None
     ) -> None:
         self.checks = checks or (Checks.NONE if is_built_in(game) else Checks.SAFETY)
-        self.patience: float | None = None
-        """The seconds after which a checked rule that has not returned has failed. Training sets no such limit."""
+        self.oversight = Oversight()
         self.game, self.options, self.crew = game, options, crew or Crew()
         self.name, self.summary, self.version = game.name, game.summary, game.version
         self.fixed_start = game.fixed_start(options) if callable(game.fixed_start) else game.fixed_start
@@ -109,7 +108,7 @@ class CompiledArena(Arena):
 
     def supervise(self, machine: Machine, block: Bytes, check: Callable[[], None] | None = None) -> Supervisor:
         """A supervisor for these rules, which stops when the crew is told to."""
-        return Supervisor(machine, block, check or (lambda: self.crew.check()), self.patience)
+        return Supervisor(machine, block, check or (lambda: self.crew.check()), self.oversight)
 
     def machine(self, baseline: str | None = None) -> Machine:
         """The compiled rules, played by networks or by the named baseline."""

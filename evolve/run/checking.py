@@ -98,13 +98,14 @@ def _inspect_hosted(arena: Arena) -> Findings:
 
 def _inspect_compiled(arena: CompiledArena) -> Findings:
     strict = CompiledArena(arena.game, arena.options, arena.crew, Checks.OVERFLOW)
-    strict.patience = arena.patience = PATIENCE_SECONDS
+    arena.oversight.patience = PATIENCE_SECONDS
+    strict.oversight = arena.oversight
     return _inspect(strict, FULL_SECONDS, thorough=True)
 
 
 def _inspect(arena: CompiledArena, seconds: float, thorough: bool) -> Findings:
     """A thorough inspection also plays the baselines, draws the game, and trains on it for a moment."""
-    players = [None, *arena.baselines] if thorough else [None]
+    players: list[str | None] = [None, *arena.baselines] if thorough else [None]
     for player in players:  # A typing error is the clearest report, so it comes first.
         arena.machine(player)
     network = random_networks(arena, 1)

@@ -1,0 +1,56 @@
+"""What the checks in a user's rules cost: `python benchmarks/checks.py [FILE.py ...]`.
+
+Each game is played with and without them in turn, on one core, by the population of a short run of `es`.
+"""
+
+import sys
+import time
+from statistics import median
+
+import numpy as np
+from common import TESTS, heading, machine, row
+from evolve_configs.templates import compiled
+from support import setup_of
+
+from evolve.compiled.guards import Checks
+from evolve.engine.cpu import CompiledArena
+from evolve.run.tally import tally
+
+GAMES = [compiled.__file__, str(TESTS.parent / "examples" / "dodge.py"), "cartpole", "racing"]
+TRAINING_SECONDS = 3
+ROUNDS = 31
+SEEDS = np.arange(4)
+
+
+def trained_population(setup):
+    """Poor players' episodes are so short that the rules would hardly count."""
+    algorithm = setup.algorithm(setup.first_scaling())
+    algorithm.begin(None)
+    setup.arena.warm_up(algorithm.ask())
+    deadline = time.thread_time() + TRAINING_SECONDS
+    while time.thread_time() < deadline:
+        algorithm.tell(tally(setup.arena.play(algorithm.ask(), SEEDS)).fitness)
+    return algorithm.ask()
+
+
+def steps_per_second(arena, networks):
+    began = time.thread_time()
+    steps = arena.play(networks, SEEDS).ticks.sum()
+    return steps / (time.thread_time() - began)
+
+
+def measure(target):
+    setup = setup_of(target, workers=1, algorithm="es", seed=1, population=128)
+    networks = trained_population(setup)
+    game = setup.arena
+    arenas = [CompiledArena(game.game, game.options, game.crew, checks) for checks in (Checks.NONE, Checks.SAFETY)]
+    rounds = [[steps_per_second(arena, networks) for arena in arenas] for _ in range(ROUNDS)]
+    cost = median(unchecked / checked - 1 for unchecked, checked in rounds)
+    row(game.name, *(f"{rate / 1e6:.2f}" for rate in np.median(rounds, axis=0)), f"{cost:+.1%}")
+
+
+if __name__ == "__main__":
+    print(machine())
+    heading("game", "M steps/s unchecked", "checked", "extra time")
+    for target in GAMES + sys.argv[1:]:
+        measure(target)
