@@ -18,7 +18,7 @@ from numba import types
 from evolve.compiled.internals import STATUS_PYTHON_ERROR, STATUS_RAISED, Emitter, cgutils, emit_raise, emitting
 from evolve.compiled.polling import poll_function
 from evolve.compiled.status import DIVIDED, FATAL, place_code
-from evolve.compiled.views import ViewType, status_pointer
+from evolve.compiled.views import ViewType, note_status
 
 NUMBA_FOLDER = f"{Path(numba.__file__).parent}{os.sep}"
 LIBRARY_FOLDERS = (f"{Path(__file__).parents[1]}{os.sep}", NUMBA_FOLDER, "<string>")
@@ -63,6 +63,7 @@ class Guard(Emitter):
         self.divided = cgutils.alloca_once_value(self.builder, Status(0))
         """Half the status of the first float division by zero. Doubling it shows LLVM that it is never FATAL."""
         self._turns = cgutils.alloca_once_value(self.builder, Word(0))
+        self._countdown = cgutils.alloca_once_value(self.builder, Word(TURNS_PER_POLL))
         self._dividing_floats = False
 
     @property
@@ -77,9 +78,12 @@ class Guard(Emitter):
 
     def on_while_turn(self) -> None:
         builder = self.builder
-        turns = builder.add(builder.load(self._turns), Word(1))
-        builder.store(turns, self._turns)
-        with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.and_(turns, Word(TURNS_PER_POLL - 1)))):
+        countdown = builder.sub(builder.load(self._countdown), Word(1))
+        builder.store(countdown, self._countdown)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, countdown)):
+            builder.store(Word(TURNS_PER_POLL), self._countdown)
+            turns = builder.add(builder.load(self._turns), Word(TURNS_PER_POLL))
+            builder.store(turns, self._turns)
             self.poll(turns)
 
     def on_range_start(self, turns: Any) -> None:
@@ -97,11 +101,16 @@ class Guard(Emitter):
             self.on_while_turn()
 
     def on_operator(self, operation: Any, kind: Any, left: Operand, right: Operand) -> None:
-        self._dividing_floats = operation is operator.truediv and isinstance(kind, types.Float)
+        gives_float = isinstance(kind, types.Float) and isinstance(right[0], types.Number)
+        self._dividing_floats = operation is operator.truediv and gives_float and not self.in_try_block
+        if self._dividing_floats:
+            is_zero = cgutils.is_scalar_zero(self.builder, self.context.cast(self.builder, right[1], right[0], kind))
+            self.defer(self.builder.select(is_zero, Status(self.place | DIVIDED), Status(0)))
         if isinstance(left[0], types.Array) and isinstance(right[0], types.Array):
             self._check_broadcast(left, right)
 
     def on_call(self, function: object) -> None:
+        self._dividing_floats = False
         if isinstance(function, np.ufunc):
             arrays = [operand for operand in self.operands if isinstance(operand[0], types.Array)]
             for source in arrays[:-1]:
@@ -127,13 +136,10 @@ class Guard(Emitter):
             emit_raise(self.context, self.builder, outside, IndexError, "index is out of bounds")
 
     def on_zero_division(self) -> bool:
-        if self.in_try_block or self.operands or not self._dividing_floats:
-            return True
-        self.defer(Status(self.place | DIVIDED))
-        return False
+        return not self._dividing_floats
 
     def defer(self, status: Any) -> None:
-        """Go on, and return `status` at the end unless an earlier one is waiting."""
+        """Go on, and return `status` at the end unless an earlier one is waiting. Zero changes nothing."""
         builder = self.builder
         earlier = builder.load(self.divided)
         first = builder.select(cgutils.is_null(builder, earlier), builder.lshr(status, Status(1)), earlier)
@@ -145,13 +151,14 @@ class Guard(Emitter):
         unplaced = builder.icmp_unsigned("<=", status, Status(FATAL | DIVIDED))
         return builder.or_(status, builder.select(unplaced, Status(self.place), Status(0)))
 
+    def on_call_end(self, status: Any) -> None:
+        if not self.in_try_block:
+            flags = self.builder.and_(status, Status(FATAL | DIVIDED))
+            is_deferred = self.builder.icmp_unsigned("==", flags, Status(DIVIDED))
+            self.defer(self.builder.select(is_deferred, self._placed(status), Status(0)))
+
     def on_callee_status(self, status: Any) -> Any:
-        if self.in_try_block:
-            return cgutils.true_bit
-        fatal = self.builder.trunc(status, cgutils.bool_t)
-        with self.builder.if_then(self.builder.not_(fatal)):
-            self.defer(self._placed(status))
-        return fatal
+        return cgutils.true_bit if self.in_try_block else self.builder.trunc(status, cgutils.bool_t)
 
     def on_return(self, status: Any, failed: bool) -> Any:
         builder = self.builder
@@ -177,13 +184,8 @@ class DriverGuard(Guard):
         """This has no branch, so that the loop still vectorises."""
         builder = self.builder
         if self.operands and isinstance(self.operands[0][0], ViewType):
-            slot = status_pointer(self.context, builder, *self.operands[0])
-            earlier = builder.load(slot)
-            builder.store(builder.select(cgutils.is_null(builder, earlier), status, earlier), slot)
+            note_status(self.context, builder, *self.operands[0], status)
         builder.store(builder.or_(builder.load(self.divided), builder.lshr(status, Status(1))), self.divided)
-
-    def on_callee_status(self, status: Any) -> Any:
-        return self.builder.trunc(status, cgutils.bool_t)
 
 
 class OverflowGuard(Guard):

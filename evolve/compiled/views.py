@@ -109,11 +109,15 @@ def _set_apart(builder: Any, access: Any, view: ViewType, name: str) -> None:
         access.set_metadata("invariant.load", module.add_metadata([]))
 
 
-def status_pointer(context: Any, builder: Any, view: ViewType, value: Any) -> Any:
-    """The lane's entry in a column of int32 that follows the block's last field."""
+def note_status(context: Any, builder: Any, view: ViewType, value: Any, status: Any) -> None:
+    """Keep a lane's first status that is not zero, in a column of int32 that follows the block's last field."""
     parts = cgutils.create_struct_proxy(view)(context, builder, value)
     column = builder.gep(parts.block, [cgutils.intp_t(view.layout.dtype.itemsize * view.layout.width)], inbounds=True)
-    return builder.gep(builder.bitcast(column, cgutils.int32_t.as_pointer()), [parts.lane], inbounds=True)
+    slot = builder.gep(builder.bitcast(column, status.type.as_pointer()), [parts.lane], inbounds=True)
+    earlier = builder.load(slot)
+    store = builder.store(builder.select(cgutils.is_null(builder, earlier), status, earlier), slot)
+    for access in earlier, store:
+        _set_apart(builder, access, view, "<status>")
 
 
 @lower_getattr_generic(ViewType)
