@@ -20,7 +20,11 @@ from evolve.game import (
     uniform,
 )
 
-SIZE, SHIP_Y = 400, 360
+SIZE = 400
+SHIP_Y = 360
+MARGIN = 60  # the least distance from the middle of a gap to the side
+WALL_SPEED = 8
+INERTIA = 0.92  # the share of its speed that the ship keeps from one tick to the next
 
 
 class DodgeOptions(Options):
@@ -36,8 +40,15 @@ class Dodge(Episode):
 
 
 @rule
+def new_wall(state: Dodge) -> None:
+    state.wall_y = 0
+    state.gap_x = uniform(state, MARGIN, SIZE - MARGIN)
+
+
+@rule
 def reset(state: Dodge, options: DodgeOptions) -> None:
-    state.x, state.gap_x = SIZE / 2, uniform(state, 60, SIZE - 60)
+    state.x = SIZE / 2
+    new_wall(state)
 
 
 @rule
@@ -49,21 +60,23 @@ def observe(state: Dodge, options: DodgeOptions, inputs: Floats) -> None:
 
 @rule
 def step(state: Dodge, options: DodgeOptions, outputs: Floats) -> float:
-    state.speed = 0.92 * state.speed + largest(outputs, 3) - 1
+    """Play one tick. Each wall that is passed pays 1, and hitting one ends the episode."""
+    action = largest(outputs, 3)  # 0 is left, 1 is coast and 2 is right
+    state.speed = INERTIA * state.speed + action - 1
     state.x = clamp(state.x + state.speed, 0, SIZE)
-    state.wall_y += 8
+    state.wall_y += WALL_SPEED
     if state.wall_y < SHIP_Y:
         return 0.0
     if abs(state.x - state.gap_x) > options.gap / 2:
         state.done = True
         return 0.0
-    state.wall_y, state.gap_x = 0, uniform(state, 60, SIZE - 60)
+    new_wall(state)
     return 1.0
 
 
 @rule
 def finish(state: Dodge, options: DodgeOptions) -> None:
-    state.success = state.wall_y < SHIP_Y
+    state.success = state.wall_y < SHIP_Y  # time ran out before a wall was hit
 
 
 def draw_wall(canvas: Canvas, state: Dodge, options: DodgeOptions) -> None:
@@ -76,7 +89,8 @@ def draw_ship(canvas: Canvas, state: Dodge, options: DodgeOptions, colour: Colou
 
 
 def vision(state: Dodge, options: DodgeOptions, inputs: Floats) -> list[Sight]:
-    return [Sight((state.x, SHIP_Y), (state.x + inputs[0] * SIZE, SHIP_Y - inputs[1] * SIZE), 1 - inputs[1])]
+    gap = (state.x + inputs[0] * SIZE, SHIP_Y - inputs[1] * SIZE)
+    return [Sight((state.x, SHIP_Y), gap, nearness=1 - inputs[1])]
 
 
 GAME = Game(

@@ -1,10 +1,15 @@
-"""Dodge, as a Gymnasium environment."""
+"""Dodge, as a Gymnasium environment: steer a ship through a gap in each wall that comes down."""
 
 import gymnasium
 import numpy as np
 import pygame
 
-SIZE, SHIP_Y, WALLS = 400, 360, 20
+SIZE = 400
+SHIP_Y = 360
+MARGIN = 60  # the least distance from the middle of a gap to the side
+WALL_SPEED = 8
+INERTIA = 0.92  # the share of its speed that the ship keeps from one tick to the next
+WALLS = 20  # passing this many wins
 
 
 class DodgeEnv(gymnasium.Env):
@@ -13,29 +18,35 @@ class DodgeEnv(gymnasium.Env):
     action_space = gymnasium.spaces.Discrete(3)
 
     def __init__(self, render_mode=None, gap=60):
-        self.render_mode, self.gap = render_mode, gap
+        self.render_mode = render_mode
+        self.gap = gap
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        self.x, self.speed, self.passed = SIZE / 2, 0.0, 0
+        self.x = SIZE / 2
+        self.speed = 0.0
+        self.passed = 0
         self.new_wall()
         return self.observe(), {}
 
     def new_wall(self):
-        self.wall_y, self.gap_x = 0, self.np_random.uniform(60, SIZE - 60)
+        self.wall_y = 0
+        self.gap_x = self.np_random.uniform(MARGIN, SIZE - MARGIN)
 
     def observe(self):
         return np.float32([self.gap_x - self.x, SHIP_Y - self.wall_y, self.speed])
 
     def step(self, action):
-        self.speed = 0.92 * self.speed + action - 1
+        """Play one tick. Action 0 is left, 1 is coast and 2 is right. Each wall that is passed pays 1."""
+        self.speed = INERTIA * self.speed + action - 1
         self.x = min(max(self.x + self.speed, 0), SIZE)
-        self.wall_y += 8
+        self.wall_y += WALL_SPEED
         through = self.wall_y >= SHIP_Y and abs(self.x - self.gap_x) <= self.gap / 2
         if through:
             self.passed += 1
             self.new_wall()
-        won, crashed = self.passed == WALLS, self.wall_y >= SHIP_Y
+        won = self.passed == WALLS
+        crashed = self.wall_y >= SHIP_Y
         info = {"is_success": won, "vision": [(self.x, SHIP_Y, self.gap_x, self.wall_y)]}
         return self.observe(), float(through), won or crashed, False, info
 

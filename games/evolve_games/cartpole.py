@@ -1,8 +1,11 @@
 """Gymnasium's CartPole-v1: keep a pole upright by pushing its cart left or right."""
 
 import math
+from collections.abc import Collection
 
 from evolve.game import (
+    Canvas,
+    Colour,
     Episode,
     F,
     Floats,
@@ -10,6 +13,7 @@ from evolve.game import (
     Look,
     Options,
     Port,
+    Sight,
     Ticks,
     choose,
     cos,
@@ -22,10 +26,17 @@ from evolve.game import (
 )
 from evolve_games._common import carts
 
-GRAVITY, FORCE, SECONDS_PER_TICK = F(9.8), F(10), F(0.02)
-POLE_MASS, TOTAL_MASS, HALF_LENGTH = F(0.1), F(1.1), F(0.5)
-TRACK_LIMIT, ANGLE_LIMIT = F(carts.TRACK_LIMIT), F(math.radians(12))
+# F makes a float32, so that the arithmetic on the float32 state stays in float32.
+GRAVITY = F(9.8)
+FORCE = F(10)
+SECONDS_PER_TICK = F(0.02)
+POLE_MASS = F(0.1)
+TOTAL_MASS = F(1.1)
+HALF_LENGTH = F(0.5)
+TRACK_LIMIT = F(carts.TRACK_LIMIT)
+ANGLE_LIMIT = F(math.radians(12))
 LEFT, RIGHT = range(2)
+POLE_LENGTH = 1.0
 
 
 class CartPoleOptions(Options):
@@ -44,31 +55,41 @@ class CartPole(Episode):
 
 @rule
 def reset(state: CartPole, options: CartPoleOptions) -> None:
-    state.x, state.speed = uniform(state, -0.05, 0.05), uniform(state, -0.05, 0.05)
-    state.angle, state.spin = uniform(state, -0.05, 0.05), uniform(state, -0.05, 0.05)
+    state.x = uniform(state, -0.05, 0.05)
+    state.speed = uniform(state, -0.05, 0.05)
+    state.angle = uniform(state, -0.05, 0.05)
+    state.spin = uniform(state, -0.05, 0.05)
 
 
 @rule
 def observe(state: CartPole, options: CartPoleOptions, inputs: Floats) -> None:
-    inputs[0], inputs[1], inputs[2], inputs[3] = state.x, state.speed, state.angle, state.spin
+    inputs[0] = state.x
+    inputs[1] = state.speed
+    inputs[2] = state.angle
+    inputs[3] = state.spin
 
 
 @rule
 def fallen(state: CartPole) -> bool:
+    """Say whether the cart has left the track, or the pole leans too far."""
     return (abs(state.x) > TRACK_LIMIT) | (abs(state.angle) > ANGLE_LIMIT)
 
 
 @rule
 def step(state: CartPole, options: CartPoleOptions, outputs: Floats) -> float:
-    state.force = FORCE if outputs[len(outputs) - 1] > (F(0.5) if options.one_output else outputs[LEFT]) else -FORCE
-    upright, lean = cos(state.angle), sin(state.angle)
-    shove = (state.force + POLE_MASS * HALF_LENGTH * state.spin * state.spin * lean) / TOTAL_MASS
-    inertia = HALF_LENGTH * (F(4 / 3) - POLE_MASS / TOTAL_MASS * upright * upright)
-    turning = (GRAVITY * lean - upright * shove) / inertia
+    threshold = F(0.5) if options.one_output else outputs[LEFT]
+    push_right = outputs[len(outputs) - 1] > threshold
+    state.force = FORCE if push_right else -FORCE
+    cos_angle = cos(state.angle)
+    sin_angle = sin(state.angle)
+    force_per_mass = (state.force + POLE_MASS * HALF_LENGTH * state.spin * state.spin * sin_angle) / TOTAL_MASS
+    inertia = HALF_LENGTH * (F(4 / 3) - POLE_MASS / TOTAL_MASS * cos_angle * cos_angle)
+    pole_acceleration = (GRAVITY * sin_angle - cos_angle * force_per_mass) / inertia
+    cart_acceleration = force_per_mass - POLE_MASS * HALF_LENGTH / TOTAL_MASS * pole_acceleration * cos_angle
     state.x += SECONDS_PER_TICK * state.speed
-    state.speed += SECONDS_PER_TICK * (shove - POLE_MASS * HALF_LENGTH / TOTAL_MASS * turning * upright)
+    state.speed += SECONDS_PER_TICK * cart_acceleration
     state.angle += SECONDS_PER_TICK * state.spin
-    state.spin += SECONDS_PER_TICK * turning
+    state.spin += SECONDS_PER_TICK * pole_acceleration
     state.done = fallen(state)
     return F(1)
 
@@ -80,7 +101,31 @@ def finish(state: CartPole, options: CartPoleOptions) -> None:
 
 @rule
 def follow_lean(state: CartPole, options: CartPoleOptions, outputs: Floats) -> None:
-    choose(outputs, len(outputs), (RIGHT if state.angle > 0 else LEFT) - options.one_output)
+    """A baseline that pushes the cart the way that the pole leans."""
+    push_right = state.angle > 0
+    if options.one_output:
+        outputs[0] = push_right
+    else:
+        choose(outputs, 2, RIGHT if push_right else LEFT)
+
+
+def draw_cart(canvas: Canvas, state: CartPole, options: CartPoleOptions, colour: Colour, lead: CartPole) -> None:
+    pole = carts.Pole(state.angle, POLE_LENGTH)
+    carts.draw_cart(canvas, state.x, [pole], colour, ghost=state is not lead)
+
+
+def vision(state: CartPole, options: CartPoleOptions, inputs: Floats) -> list[Sight]:
+    x, _, angle, _ = inputs
+    return carts.cart_vision(x, [carts.Pole(angle, POLE_LENGTH)], ANGLE_LIMIT)
+
+
+def control(state: CartPole, options: CartPoleOptions, keys: Collection[str]) -> list[float]:
+    """Push the way that the keys say. The cart must always be pushed, so with no key the pushes alternate."""
+    direction = steer(keys)
+    push_right = direction > 0 if direction else state.tick % 2 == 1
+    if options.one_output:
+        return [float(push_right)]
+    return one_hot(2, RIGHT if push_right else LEFT)
 
 
 GAME = Game(
@@ -98,16 +143,12 @@ GAME = Game(
     look=Look(
         size=carts.SIZE,
         scene=lambda canvas, state, options: carts.draw_track(canvas, state.x, state.force / FORCE),
-        player=lambda canvas, state, options, colour, lead: carts.draw_cart(
-            canvas, state.x, [(state.angle, 1.0)], colour, state is not lead
-        ),
-        vision=lambda state, options, inputs: carts.cart_vision(inputs[0], [(inputs[2], 1.0)], ANGLE_LIMIT),
+        player=draw_cart,
+        vision=vision,
         boxes=lambda state, options: [carts.cart_box(state.x)],
-        focus=lambda state, options: carts.tip(state.x, (state.angle, 1.0)),
+        focus=lambda state, options: carts.tip(state.x, carts.Pole(state.angle, POLE_LENGTH)),
         pace=lambda state, options: 50,
-        control=lambda state, options, keys: one_hot(2, steer(keys) > 0 if steer(keys) else state.tick % 2)[
-            options.one_output :
-        ],
+        control=control,
         keys="Left and right push the cart",
     ),
 )

@@ -11,7 +11,8 @@ from evolve.game import Floats, Ticks, Trial, Verdict, array, rule
 from evolve_games import double_pole
 from evolve_games.double_pole import GRID, LONG_TEST, POSITIONS, DoublePole, DoublePoleOptions, finish, step
 
-SHORT_TEST, JIGGLE_TICKS = 1_000, 100
+SHORT_TEST = 1_000
+JIGGLE_TICKS = 100
 GRID_STARTS = len(GRID) ** 4
 
 
@@ -29,25 +30,28 @@ class Blind(DoublePole):
 @rule
 def step_blind(state: Blind, options: BlindOptions, outputs: Floats) -> float:
     reward = step(state, options, outputs)
-    unrest = abs(state.x) + abs(state.speed) + abs(state.long_angle) + abs(state.long_spin)
-    state.jiggle[state.tick % JIGGLE_TICKS] = unrest
+    jiggle = abs(state.x) + abs(state.speed) + abs(state.long_angle) + abs(state.long_spin)
+    state.jiggle[state.tick % JIGGLE_TICKS] = jiggle
     return reward
 
 
 @rule
 def finish_blind(state: Blind, options: BlindOptions) -> None:
+    """Set the fitness, which pays a little for lasting and more for being still at the end."""
     finish(state, options)
-    unrest = 0.0
+    jiggle = 0.0
     for tick in range(JIGGLE_TICKS):
-        unrest += state.jiggle[tick]
-    state.fitness = 0.1 * state.tick / SHORT_TEST + (0.9 * 0.75 / unrest if state.tick >= JIGGLE_TICKS else 0.0)
+        jiggle += state.jiggle[tick]
+    survival = 0.1 * state.tick / SHORT_TEST
+    stillness = 0.9 * 0.75 / jiggle if state.tick >= JIGGLE_TICKS else 0.0
+    state.fitness = survival + stillness
 
 
 def generalization_test(trial: Trial, options: BlindOptions) -> Verdict:
-    """Last 100,000 steps, and then 1,000 steps from enough of the 625 starts."""
-    starts = int(trial(range(GRID_STARTS), start="grid", max_ticks=SHORT_TEST).sum())
-    solved = starts >= options.pass_mark and bool(trial([0], start="fixed", max_ticks=LONG_TEST).all())
-    return Verdict(solved, {"generalization": starts})
+    """A solution lasts 1,000 steps from enough of the 625 starts, and 100,000 from the fixed start."""
+    survived = int(trial(range(GRID_STARTS), start="grid", max_ticks=SHORT_TEST).sum())
+    solved = survived >= options.pass_mark and bool(trial([0], start="fixed", max_ticks=LONG_TEST).all())
+    return Verdict(solved, {"generalization": survived})
 
 
 GAME = replace(

@@ -28,13 +28,26 @@ from evolve.game import (
     uniform,
 )
 
-WIDTH, HEIGHT, GROUND = 600, 800, 730
-BIRD_X, RADIUS = 170, 17
-GRAVITY, FLAP_SPEED, FASTEST_FALL = F(1.1), F(-11.5), F(16)
-PIPE_WIDTH, SCROLL, TICKS_PER_PIPE, MARGIN = 90, 6, 50, 70
+WIDTH = 600
+HEIGHT = 800
+GROUND = 730
+
+BIRD_X = 170
+RADIUS = 17
+GRAVITY = F(1.1)
+FLAP_SPEED = F(-11.5)
+FASTEST_FALL = F(16)
+
+PIPE_WIDTH = 90
+SCROLL = 6  # pixels a tick
+TICKS_PER_PIPE = 50
+MARGIN = 70  # the least distance from a gap to the ground, or to the top
 LEAD_IN = 30  # extra ticks before the first pipe
-AHEAD = 4  # pipes whose gaps are known: the last one passed, the next, and two more
-GOAL = 1000
+KNOWN_PIPES = 4  # the last one passed, the next, and two more
+NEXT = 1  # the index of the next pipe among those
+GOAL = 1000  # pipes
+
+SIGHT = 200  # the distance that makes an input of 1
 
 
 class FlappyOptions(Options):
@@ -53,42 +66,55 @@ class Flappy(Episode):
     clearing: i32
     """Ticks until the next pipe is wholly behind the bird."""
     crashed: bool
-    tops: Annotated[Floats, array(np.float32, AHEAD)]
-    """The top of each gap. The next one is at index 1."""
+    tops: Annotated[Floats, array(np.float32, KNOWN_PIPES)]
+    """The top of the gap in each known pipe."""
 
 
 @rule
 def add_pipe(state: Flappy, options: FlappyOptions) -> None:
-    for index in range(AHEAD - 1):
+    """Forget the oldest pipe, and add one whose gap is within reach of the last."""
+    for index in range(KNOWN_PIPES - 1):
         state.tops[index] = state.tops[index + 1]
-    last, lowest = state.tops[AHEAD - 1], GROUND - MARGIN - options.gap
-    state.tops[AHEAD - 1] = uniform(state, max(MARGIN, last - options.rise), min(lowest, last + options.rise))
+    last = state.tops[KNOWN_PIPES - 1]
+    highest = max(MARGIN, last - options.rise)
+    lowest = min(GROUND - MARGIN - options.gap, last + options.rise)
+    state.tops[KNOWN_PIPES - 1] = uniform(state, highest, lowest)
 
 
 @rule
 def reset(state: Flappy, options: FlappyOptions) -> None:
-    state.y, state.clearing, state.tops[AHEAD - 1] = GROUND / 2, LEAD_IN + TICKS_PER_PIPE, (GROUND - options.gap) / 2
-    for _ in range(AHEAD - 1):
+    state.y = GROUND / 2
+    state.clearing = LEAD_IN + TICKS_PER_PIPE
+    state.tops[KNOWN_PIPES - 1] = (GROUND - options.gap) / 2
+    for _ in range(KNOWN_PIPES - 1):
         add_pipe(state, options)
 
 
 @rule
 def observe(state: Flappy, options: FlappyOptions, inputs: Floats) -> None:
     inputs[0] = F(1) - state.y * F(2 / GROUND)
-    inputs[1] = (state.y - state.tops[1]) * F(0.005)
-    inputs[2] = (state.tops[1] + options.gap - state.y) * F(0.005)
+    inputs[1] = (state.y - state.tops[NEXT]) * F(1 / SIGHT)
+    inputs[2] = (state.tops[NEXT] + options.gap - state.y) * F(1 / SIGHT)
 
 
 @rule
 def step(state: Flappy, options: FlappyOptions, outputs: Floats) -> float:
-    state.speed = FLAP_SPEED if outputs[0] > 0.5 else clamp(state.speed + GRAVITY, FLAP_SPEED, FASTEST_FALL)
+    flaps = outputs[0] > 0.5
+    state.speed = FLAP_SPEED if flaps else clamp(state.speed + GRAVITY, FLAP_SPEED, FASTEST_FALL)
     state.y += state.speed
     state.clearing -= 1
     in_pipe = state.clearing * SCROLL < PIPE_WIDTH + 2 * RADIUS
-    top, bottom = (state.tops[1], state.tops[1] + options.gap) if in_pipe else (F(0), F(GROUND))
-    state.done = state.crashed = state.y - RADIUS < top or state.y + RADIUS > bottom
+    if in_pipe:
+        top = state.tops[NEXT]
+        bottom = top + options.gap
+    else:
+        top = F(0)
+        bottom = F(GROUND)
+    state.crashed = state.y - RADIUS < top or state.y + RADIUS > bottom
+    state.done = state.crashed
     if state.clearing == 0 and not state.crashed:
-        state.pipes, state.clearing = state.pipes + 1, TICKS_PER_PIPE
+        state.pipes = state.pipes + 1
+        state.clearing = TICKS_PER_PIPE
         add_pipe(state, options)
     return F(1 / TICKS_PER_PIPE)
 
@@ -100,49 +126,64 @@ def finish(state: Flappy, options: FlappyOptions) -> None:
 
 @rule
 def hug_bottom(state: Flappy, options: FlappyOptions, outputs: Floats) -> None:
-    outputs[0] = state.y + RADIUS + 2 * FASTEST_FALL > state.tops[1] + options.gap
+    """A baseline that flaps just before it would sink below the next gap."""
+    outputs[0] = state.y + RADIUS + 2 * FASTEST_FALL > state.tops[NEXT] + options.gap
+
+
+def pipe_x(state: Flappy, index: int) -> int:
+    """Return the left edge of one of the known pipes."""
+    ticks_to_clear = state.clearing + (index - NEXT) * TICKS_PER_PIPE
+    return BIRD_X - RADIUS - PIPE_WIDTH + SCROLL * ticks_to_clear
 
 
 def pipe_boxes(state: Flappy, options: FlappyOptions) -> list[Box]:
+    """Return the upper and the lower part of each known pipe."""
     boxes = []
-    for index in range(0 if state.pipes else 1, AHEAD):
-        x, top = (
-            BIRD_X - RADIUS - PIPE_WIDTH + SCROLL * (state.clearing + (index - 1) * TICKS_PER_PIPE),
-            state.tops[index],
-        )
-        boxes += [Box(x, 0, PIPE_WIDTH, top), Box(x, top + options.gap, PIPE_WIDTH, GROUND - top - options.gap)]
+    first = 0 if state.pipes else NEXT  # at the start, no pipe has been passed
+    for index in range(first, KNOWN_PIPES):
+        x = pipe_x(state, index)
+        top = state.tops[index]
+        boxes.append(Box(x, 0, PIPE_WIDTH, top))
+        boxes.append(Box(x, top + options.gap, PIPE_WIDTH, GROUND - top - options.gap))
     return boxes
 
 
 def draw_scene(canvas: Canvas, state: Flappy, options: FlappyOptions) -> None:
-    for tower in range(state.tick // 60, state.tick // 60 + 12):
-        height = 90 + tower * 7919 % 170
+    first_tower = state.tick // 60
+    for tower in range(first_tower, first_tower + 12):
+        height = 90 + tower * 7919 % 170  # a large prime makes the skyline look random
         canvas.rect(tower * 60 - state.tick, GROUND - height, 54, height, blend(colours.NIGHT, colours.SLATE, 0.6))
     for x, y, width, length in pipe_boxes(state, options):
         canvas.rect(x + 4, y, width - 8, length, blend(colours.NIGHT, colours.GREEN, 0.6))
-        canvas.rect(x, y if y else length - 30, width, 30, colours.GREEN, 5)
+        rim_y = y if y > 0 else length - 30
+        canvas.rect(x, rim_y, width, 30, colours.GREEN, 5)
     canvas.rect(0, GROUND, WIDTH, HEIGHT - GROUND, colours.SLATE)
     canvas.rect(0, GROUND, WIDTH, 4, colours.GREY)
     canvas.text(str(state.pipes), (WIDTH / 2, (GROUND + HEIGHT) / 2 + 2), 40, colours.WHITE)
 
 
 def draw_bird(canvas: Canvas, state: Flappy, options: FlappyOptions, colour: Colour, lead: Flappy) -> None:
-    x, y, tilt = BIRD_X, state.y, state.speed / 2
+    x = BIRD_X
+    y = state.y
+    tilt = state.speed / 2
     canvas.circle((x, y), RADIUS, colour, outline=0 if state is lead else 2)
     if state is lead:
-        canvas.polygon([(x + 14, y - 5), (x + 28, y + tilt), (x + 14, y + 6)], colours.ORANGE)
-        canvas.polygon([(x + 2, y + 2), (x - 22, y - 1.8 * tilt), (x - 7, y + 9)], colours.SKY)
-        canvas.circle((x + 7, y - 6), 3, colours.NIGHT)
+        beak = [(x + 14, y - 5), (x + 28, y + tilt), (x + 14, y + 6)]
+        wing = [(x + 2, y + 2), (x - 22, y - 1.8 * tilt), (x - 7, y + 9)]
+        eye = (x + 7, y - 6)
+        canvas.polygon(beak, colours.ORANGE)
+        canvas.polygon(wing, colours.SKY)
+        canvas.circle(eye, 3, colours.NIGHT)
 
 
 def vision(state: Flappy, options: FlappyOptions, inputs: Floats) -> list[Sight]:
-    bird, x = (BIRD_X, state.y), max(BIRD_X, BIRD_X - RADIUS - PIPE_WIDTH + SCROLL * state.clearing)
-    ends = (
-        (x, state.y - inputs[1] * 200),
-        (x, state.y + inputs[2] * 200),
-        (BIRD_X, state.y + (inputs[0] + 1) * GROUND / 2),
-    )
-    return [Sight(bird, end, 1 - abs(end[1] - state.y) / 200) for end in ends]
+    """Return lines to the top and the bottom of the next gap, and to the ground."""
+    bird = (BIRD_X, state.y)
+    x = max(BIRD_X, pipe_x(state, NEXT))
+    gap_top = (x, state.y - inputs[1] * SIGHT)
+    gap_bottom = (x, state.y + inputs[2] * SIGHT)
+    ground = (BIRD_X, state.y + (inputs[0] + 1) * GROUND / 2)
+    return [Sight(bird, end, 1 - abs(end[1] - state.y) / SIGHT) for end in (gap_top, gap_bottom, ground)]
 
 
 GAME = Game(

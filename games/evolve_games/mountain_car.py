@@ -27,9 +27,18 @@ from evolve.game import (
     uniform,
 )
 
-LEFT_END, RIGHT_END, GOAL = F(-1.2), F(0.6), F(0.5)
-ENGINE, GRAVITY, MAX_SPEED = F(0.001), F(0.0025), F(0.07)
-WIDTH, HEIGHT = 900, 560
+LEFT_END = F(-1.2)
+RIGHT_END = F(0.6)
+GOAL = F(0.5)
+ENGINE = F(0.001)
+GRAVITY = F(0.0025)
+MAX_SPEED = F(0.07)
+LEFT, COAST, RIGHT = range(3)
+ACTIONS = 3
+
+# The drawing, in pixels.
+WIDTH = 900
+HEIGHT = 560
 
 
 class MountainCarOptions(Options):
@@ -48,34 +57,42 @@ def reset(state: MountainCar, options: MountainCarOptions) -> None:
 
 @rule
 def observe(state: MountainCar, options: MountainCarOptions, inputs: Floats) -> None:
-    inputs[0], inputs[1] = state.x, state.speed
+    inputs[0] = state.x
+    inputs[1] = state.speed
 
 
 @rule
 def step(state: MountainCar, options: MountainCarOptions, outputs: Floats) -> float:
-    push = (F(largest(outputs, 3)) - F(1)) * ENGINE - GRAVITY * cos(F(3) * state.x)
-    speed = clamp(state.speed + push, -MAX_SPEED, MAX_SPEED)
+    direction = F(largest(outputs, ACTIONS)) - F(COAST)
+    acceleration = direction * ENGINE - GRAVITY * cos(F(3) * state.x)
+    speed = clamp(state.speed + acceleration, -MAX_SPEED, MAX_SPEED)
     state.x = clamp(state.x + speed, LEFT_END, RIGHT_END)
-    state.speed = F(0) if (state.x == LEFT_END) & (speed < 0) else speed
-    state.done = state.success = (state.x >= GOAL) & (speed >= 0)
+    hits_wall = (state.x == LEFT_END) & (speed < 0)
+    state.speed = F(0) if hits_wall else speed
+    at_flag = (state.x >= GOAL) & (speed >= 0)
+    state.done = at_flag
+    state.success = at_flag
     return F(-1)
 
 
 @rule
 def rock(state: MountainCar, options: MountainCarOptions, outputs: Floats) -> None:
-    choose(outputs, 3, 2 if state.speed >= 0 else 0)
+    """A baseline that drives the way that the car is already rolling."""
+    choose(outputs, ACTIONS, RIGHT if state.speed >= 0 else LEFT)
 
 
 def ground(x: float, along: float = 0, above: float = 0) -> Point:
-    """The pixel of a place on the hill, moved along and above its slope."""
+    """Return the point on screen of the hill at `x`, moved by some pixels along its slope and above it."""
     slope = math.atan(1.2 * math.cos(3 * x))
-    left, top = (x - LEFT_END) * 500, 320 - 200 * math.sin(3 * x)
-    return left + along * math.cos(slope) - above * math.sin(slope), top - along * math.sin(slope) - above * math.cos(
-        slope
+    hill_x = (x - LEFT_END) * 500
+    hill_y = 320 - 200 * math.sin(3 * x)
+    return (
+        hill_x + along * math.cos(slope) - above * math.sin(slope),
+        hill_y - along * math.sin(slope) - above * math.cos(slope),
     )
 
 
-HILL = [ground(LEFT_END + step * 0.02) for step in range(91)]
+HILL = [ground(LEFT_END + index * 0.02) for index in range(91)]
 BODY = [(-30, 9), (30, 9), (30, 20), (16, 24), (8, 36), (-18, 36), (-24, 24), (-30, 22)]
 
 
@@ -99,9 +116,14 @@ def draw_car(
 
 
 def vision(state: MountainCar, options: MountainCarOptions, inputs: Floats) -> list[Sight]:
-    car, to_goal = ground(inputs[0], above=22), (GOAL - inputs[0]) / (GOAL - LEFT_END)
-    speed = Sight(car, ground(inputs[0], 2000 * inputs[1], 22), abs(inputs[1]) / MAX_SPEED)
-    return [Sight(car, ground(GOAL, above=22), 1 - to_goal), speed]
+    """Return a line to the flag, and one along the slope for the speed."""
+    x, speed = inputs
+    car = ground(x, above=22)
+    share_left = (GOAL - x) / (GOAL - LEFT_END)
+    return [
+        Sight(car, ground(GOAL, above=22), 1 - share_left),
+        Sight(car, ground(x, along=2000 * speed, above=22), abs(speed) / MAX_SPEED),
+    ]
 
 
 GAME = Game(
@@ -122,7 +144,7 @@ GAME = Game(
         vision=vision,
         focus=lambda state, options: ground(state.x, above=9),
         pace=lambda state, options: 30,
-        control=lambda state, options, keys: one_hot(3, 1 + steer(keys)),
+        control=lambda state, options, keys: one_hot(ACTIONS, COAST + steer(keys)),
         keys="Left and right drive",
     ),
 )

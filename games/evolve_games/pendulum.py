@@ -27,10 +27,20 @@ from evolve.game import (
     wrap,
 )
 
-GRAVITY, SECONDS_PER_TICK = F(10), F(0.05)
-MAX_SPIN, MAX_TORQUE = 8.0, 2.0
-UPRIGHT, HOLD_TICKS = F(0.2), 20  # success is ending with this many ticks within this angle of the top
-PIVOT, ARM = (300.0, 300.0), 210.0  # pixels
+GRAVITY = F(10)
+SECONDS_PER_TICK = F(0.05)
+MAX_SPIN = 8.0
+MAX_TORQUE = 2.0
+
+# An episode succeeds if it ends with HOLD_TICKS ticks within UPRIGHT radians of the top.
+UPRIGHT = F(0.2)
+HOLD_TICKS = 20
+
+# The drawing, in pixels.
+PIVOT_X = 300.0
+PIVOT_Y = 300.0
+PIVOT = (PIVOT_X, PIVOT_Y)
+ARM = 210.0
 
 
 class PendulumOptions(Options):
@@ -61,12 +71,15 @@ def observe(state: Pendulum, options: PendulumOptions, inputs: Floats) -> None:
 
 @rule
 def step(state: Pendulum, options: PendulumOptions, outputs: Floats) -> float:
-    angle, spin, torque = state.angle, state.spin, clamp(outputs[0], -MAX_TORQUE, MAX_TORQUE)
+    angle = state.angle
+    spin = state.spin
+    torque = clamp(outputs[0], -MAX_TORQUE, MAX_TORQUE)
     cost = angle * angle + F(0.1) * spin * spin + F(0.001) * torque * torque
-    pull = F(1.5) * GRAVITY * sin(angle) + F(3) * torque
-    state.spin = clamp(spin + pull * SECONDS_PER_TICK, -MAX_SPIN, MAX_SPIN)
+    acceleration = F(1.5) * GRAVITY * sin(angle) + F(3) * torque
+    state.spin = clamp(spin + acceleration * SECONDS_PER_TICK, -MAX_SPIN, MAX_SPIN)
     state.angle = wrap(angle + state.spin * SECONDS_PER_TICK)
-    state.torque, state.held = torque, state.held + 1 if abs(state.angle) < UPRIGHT else 0
+    state.torque = torque
+    state.held = state.held + 1 if abs(state.angle) < UPRIGHT else 0
     return -cost
 
 
@@ -77,18 +90,21 @@ def finish(state: Pendulum, options: PendulumOptions) -> None:
 
 @rule
 def limp(state: Pendulum, options: PendulumOptions, outputs: Floats) -> None:
+    """A baseline that never uses the motor."""
     outputs[0] = 0
 
 
 def tip(angle: float, reach: float = ARM) -> Point:
-    return PIVOT[0] - reach * math.sin(angle), PIVOT[1] - reach * math.cos(angle)
+    """Return the point on screen that lies `reach` pixels along an arm at `angle`."""
+    return PIVOT_X - reach * math.sin(angle), PIVOT_Y - reach * math.cos(angle)
 
 
 def draw_scene(canvas: Canvas, state: Pendulum, options: PendulumOptions) -> None:
     canvas.circle(PIVOT, ARM, colours.SLATE, outline=2)
-    canvas.line([tip(share / 50) for share in range(-10, 11)], colours.GREEN, 6)
-    sweep = [tip(state.angle + state.torque * share / 16, 46) for share in range(17)]
-    canvas.line(sweep, colours.ORANGE, 7)
+    goal_arc = [tip(part / 50) for part in range(-10, 11)]
+    canvas.line(goal_arc, colours.GREEN, 6)
+    torque_arc = [tip(state.angle + state.torque * part / 16, 46) for part in range(17)]
+    canvas.line(torque_arc, colours.ORANGE, 7)
 
 
 def draw_arm(canvas: Canvas, state: Pendulum, options: PendulumOptions, colour: Colour, lead: Pendulum) -> None:
@@ -99,8 +115,11 @@ def draw_arm(canvas: Canvas, state: Pendulum, options: PendulumOptions, colour: 
 
 
 def vision(state: Pendulum, options: PendulumOptions, inputs: Floats) -> list[Sight]:
-    x, y = PIVOT[0] - ARM * inputs[1], PIVOT[1] - ARM * inputs[0]
-    return [Sight((x, y), (x, PIVOT[1]), 1 - abs(inputs[0])), Sight((x, y), (PIVOT[0], y), 1 - abs(inputs[1]))]
+    """Return lines from the tip to the two axes."""
+    cos_angle, sin_angle, _ = inputs
+    x = PIVOT_X - ARM * sin_angle
+    y = PIVOT_Y - ARM * cos_angle
+    return [Sight((x, y), (x, PIVOT_Y), 1 - abs(cos_angle)), Sight((x, y), (PIVOT_X, y), 1 - abs(sin_angle))]
 
 
 GAME = Game(

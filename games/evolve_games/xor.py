@@ -42,21 +42,31 @@ def reset(state: Xor, options: XorOptions) -> None:
 
 
 @rule
+def bits(case: int) -> tuple[int, int]:
+    """Return a and b, which are the two binary digits of a case's number."""
+    return (case >> 1) & 1, case & 1
+
+
+@rule
 def observe(state: Xor, options: XorOptions, inputs: Floats) -> None:
-    inputs[0] = state.tick >> 1 & 1
-    inputs[1] = state.tick & 1
+    a, b = bits(state.tick)
+    inputs[0] = a
+    inputs[1] = b
 
 
 @rule
 def wanted(case: int) -> int:
-    return (case >> 1 ^ case) & 1
+    """Return the right answer to a case."""
+    a, b = bits(case)
+    return a ^ b
 
 
 @rule
 def step(state: Xor, options: XorOptions, outputs: Floats) -> float:
     error = abs(outputs[0] - F(wanted(state.tick)))
     state.answers[state.tick] = outputs[0]
-    state.right += error < 0.5
+    if error < 0.5:
+        state.right += 1
     return F(1 - error)
 
 
@@ -68,19 +78,22 @@ def finish(state: Xor, options: XorOptions) -> None:
 
 @rule
 def unsure(state: Xor, options: XorOptions, outputs: Floats) -> None:
+    """A baseline that answers halfway every time."""
     outputs[0] = 0.5
 
 
-def corner(case: int) -> Point:
-    return 190 + 260 * (case & 1), 190 + 260 * (case >> 1 & 1)
+def middle(case: int) -> Point:
+    """Return the middle of a case's square on screen."""
+    a, b = bits(case)
+    return 190 + 260 * b, 190 + 260 * a
 
 
 def draw_scene(canvas: Canvas, state: Xor, options: XorOptions) -> None:
     for bit in (0, 1):
-        canvas.text(f"b = {bit}", (corner(bit)[0], 45), 24, colours.GREY)
-        canvas.text(f"a = {bit}", (40, corner(2 * bit)[1]), 24, colours.GREY)
+        canvas.text(f"b = {bit}", (middle(bit)[0], 45), 24, colours.GREY)
+        canvas.text(f"a = {bit}", (40, middle(2 * bit)[1]), 24, colours.GREY)
     for case in range(CASES):
-        x, y = corner(case)
+        x, y = middle(case)
         canvas.rect(x - 112, y - 112, 224, 224, colours.STEEL if case == state.tick else colours.SLATE, 18)
         canvas.text(f"wants {wanted(case)}", (x, y - 82), 22, colours.GREY)
         canvas.line([(x - 90, y + 60), (x + 90, y + 60)], colours.GREY, 2)
@@ -91,14 +104,15 @@ def draw_scene(canvas: Canvas, state: Xor, options: XorOptions) -> None:
 
 
 def draw_answers(canvas: Canvas, state: Xor, options: XorOptions, colour: Colour, lead: Xor) -> None:
+    """Mark each answer so far on its case's scale from 0 to 1."""
     for case in range(min(state.tick, CASES)):
-        x, y = corner(case)
+        x, y = middle(case)
         canvas.circle((x - 90 + 180 * state.answers[case], y + 60), 11 if state is lead else 6, colour)
 
 
 def vision(state: Xor, options: XorOptions, inputs: Floats) -> list[Sight]:
     """Underline the two bits that are being asked about."""
-    x, y = corner(2 * int(inputs[0]) + int(inputs[1]))
+    x, y = middle(2 * int(inputs[0]) + int(inputs[1]))
     return [Sight((x - 34, 64), (x + 34, 64), inputs[1]), Sight((10, y + 19), (70, y + 19), inputs[0])]
 
 

@@ -1,4 +1,4 @@
-"""What the watch screen says about a Show."""
+"""The words and figures that the watch screen shows about a Show."""
 
 from evolve.game import Colour
 from evolve.wording import amount, duration, figure
@@ -7,6 +7,7 @@ from evolve_viewer.show import Show
 
 
 def figures(show: Show) -> list[tuple[str, str]]:
+    """Return the label and the value of each figure in the panel."""
     summary = show.feed.summary
     assert show.take is not None
     pedigree = show.take.pedigree
@@ -23,24 +24,31 @@ def figures(show: Show) -> list[tuple[str, str]]:
 
 
 def caption(show: Show) -> str:
+    """Return the line that says which network is playing, and on which seed."""
     if show.take is None:
         return ""
     pedigree = show.take.pedigree
     who = {"follow": "The champion", "pinned": "The best", "story": f"Chapter {show.chapter + 1}: the best"}[show.mode]
-    course = "an unseen course" if show.recorded is None else f"course {show.course + 1} of {len(pedigree.seeds)}"
-    return f"{who} of generation {pedigree.generation:,}, on {course}"
+    where = "an unseen course" if show.recorded is None else f"course {show.course + 1} of {len(pedigree.seeds)}"
+    return f"{who} of generation {pedigree.generation:,}, on {where}"
 
 
 def chips(show: Show) -> list[tuple[str, Colour]]:
-    summary, shown = show.feed.summary, []
+    """Return the header's coloured labels: the state of the run, the speed, and how much of the swarm is alive."""
+    summary = show.feed.summary
+    shown = []
     if summary:
-        state = {"running": ("training", theme.GOOD), "crashed": ("crashed", theme.BAD)}
-        shown.append(state.get(summary["state"], (f"stopped: {summary['stop_reason']}", theme.MUTED)))
-    if show.paused or show.speed != 1:
-        shown.append(("paused" if show.paused else f"{show.speed:g}x", theme.CHAMPION))
+        labels = {"running": ("training", theme.GOOD), "crashed": ("crashed", theme.BAD)}
+        stopped = (f"stopped: {summary['stop_reason']}", theme.MUTED)
+        shown.append(labels.get(summary["state"], stopped))
+    if show.paused:
+        shown.append(("paused", theme.CHAMPION))
+    elif show.speed != 1:
+        shown.append((f"{show.speed:g}x", theme.CHAMPION))
     if show.ghosts:
-        states = show.ghosts[1].states
-        shown.append((f"{(~states.done).sum()} of {len(states)} alive", theme.BEST))
+        _, replay = show.ghosts
+        alive = (~replay.states.done).sum()
+        shown.append((f"{alive} of {len(replay.states)} alive", theme.BEST))
     elif show.with_swarm:
         shown.append(("no swarm to show", theme.MUTED))
     return shown

@@ -1,5 +1,6 @@
 """What every screen has around its content: the scale, the title, the key hints, and notices."""
 
+import math
 from collections.abc import Sequence
 
 import pygame
@@ -8,7 +9,11 @@ from evolve.game.canvas import Box, Colour, Point, blend
 from evolve_viewer import theme
 from evolve_viewer.pen import Pen
 
-MARGIN, HEADER, FOOTER, CORNER = 12.0, 52.0, 34.0, 10.0
+# Lengths are in the pixels of a window of DESIGN_SIZE. The pen scales them to the real one.
+MARGIN = 12.0
+HEADER = 52.0
+FOOTER = 34.0
+CORNER = 10.0
 DESIGN_SIZE = (1100, 700)
 LEAST_SCALE = 0.72
 
@@ -18,10 +23,12 @@ def begin_frame(surface: pygame.Surface) -> tuple[Pen, Box]:
     surface.fill(theme.BACKGROUND)
     width, height = surface.get_size()
     scale = max(LEAST_SCALE, min(width / DESIGN_SIZE[0], height / DESIGN_SIZE[1]))
-    return Pen(surface, scale), Box(MARGIN, HEADER, width / scale - 2 * MARGIN, height / scale - HEADER - FOOTER)
+    area = Box(MARGIN, HEADER, width / scale - 2 * MARGIN, height / scale - HEADER - FOOTER)
+    return Pen(surface, scale), area
 
 
 def inset(box: Box, by: float) -> Box:
+    """Return a box that is smaller by `by` on every side."""
     return Box(box.x + by, box.y + by, box.width - 2 * by, box.height - 2 * by)
 
 
@@ -30,12 +37,15 @@ def contains(box: Box, point: Point) -> bool:
 
 
 def card(pen: Pen, box: Box, title: str = "") -> None:
+    """Draw a rounded panel, with a small title at its top."""
     pen.rect(*box, theme.CARD, CORNER)
     pen.text(title.upper(), (box.x + 14, box.y + 17), 11, theme.MUTED, "left", room=box.width - 28)
 
 
 def draw_header(pen: Pen, area: Box, title: str, caption: str, chips: Sequence[tuple[str, Colour]]) -> None:
-    middle, right = HEADER / 2, area.x + area.width
+    """Draw the title and the caption from the left, and the chips, which are coloured labels, from the right."""
+    middle = HEADER / 2
+    right = area.x + area.width
     for words, colour in chips:
         width = pen.width(words, 13) + 22
         pen.rect(right - width, middle - 12, width, 24, blend(theme.BACKGROUND, colour, 0.22), 12)
@@ -48,19 +58,21 @@ def draw_header(pen: Pen, area: Box, title: str, caption: str, chips: Sequence[t
 
 
 def draw_hints(pen: Pen, area: Box, hints: Sequence[tuple[str, str, bool]]) -> None:
-    """As many hints as fit: a key, what it does, and whether that is on."""
-    x, y = area.x + 4, area.y + area.height + FOOTER / 2
+    """Draw as many hints as fit in the footer. Each is a key, what it does, and whether that is on."""
+    x = area.x + 4
+    y = area.y + area.height + FOOTER / 2
     for key, words, lit in hints:
-        cap = pen.width(key, 11) + 12
-        if x + cap + pen.width(words, 12) + 6 > area.x + area.width:
+        key_width = pen.width(key, 11) + 12
+        if x + key_width + pen.width(words, 12) + 6 > area.x + area.width:
             return
-        pen.rect(x, y - 9, cap, 18, blend(theme.CARD, theme.BEST, 0.45) if lit else theme.RULE, 4)
-        pen.text(key, (x + cap / 2, y), 11, theme.TEXT)
-        pen.text(words, (x + cap + 6, y), 12, theme.TEXT if lit else theme.MUTED, "left")
-        x += cap + pen.width(words, 12) + 22
+        pen.rect(x, y - 9, key_width, 18, blend(theme.CARD, theme.BEST, 0.45) if lit else theme.RULE, 4)
+        pen.text(key, (x + key_width / 2, y), 11, theme.TEXT)
+        pen.text(words, (x + key_width + 6, y), 12, theme.TEXT if lit else theme.MUTED, "left")
+        x += key_width + pen.width(words, 12) + 22
 
 
 def draw_notice(pen: Pen, centre: Point, words: str, colour: Colour, room: float) -> None:
+    """Draw a message on a coloured badge that is at most `room` wide."""
     width = min(room, pen.width(words, 15) + 28)
     pen.rect(centre[0] - width / 2, centre[1] - 17, width, 34, blend(theme.CARD, colour, 0.3), 17)
     pen.text(words, centre, 15, theme.TEXT, room=width - 20)
@@ -70,7 +82,8 @@ def draw_sheet(pen: Pen, area: Box, title: str, rows: Sequence[tuple[str, str]])
     """Dim the screen, and list keys and what they do."""
     pen.surface.fill((90, 90, 90), special_flags=pygame.BLEND_RGB_MULT)
     step = min(27, (area.height - 50) / len(rows))
-    width, height = 520, step * len(rows) + 56
+    width = 520
+    height = step * len(rows) + 56
     box = Box(area.x + (area.width - width) / 2, area.y + (area.height - height) / 2, width, height)
     card(pen, box, title)
     for place, (key, words) in enumerate(rows):
@@ -80,10 +93,14 @@ def draw_sheet(pen: Pen, area: Box, title: str, rows: Sequence[tuple[str, str]])
 
 
 def draw_figures(pen: Pen, box: Box, figures: Sequence[tuple[str, str]], columns: int) -> None:
-    """A card with a grid of labelled figures."""
+    """Draw a card with a grid of labelled figures."""
     card(pen, box)
-    width, height = (box.width - 20) / columns, (box.height - 12) / -(-len(figures) // columns)
+    rows = math.ceil(len(figures) / columns)
+    width = (box.width - 20) / columns
+    height = (box.height - 12) / rows
     for place, (label, value) in enumerate(figures):
-        x, y = box.x + 14 + place % columns * width, box.y + 6 + (place // columns + 0.5) * height
+        row, column = divmod(place, columns)
+        x = box.x + 14 + column * width
+        y = box.y + 6 + (row + 0.5) * height
         pen.text(label.upper(), (x, y - 12), 11, theme.MUTED, "left", room=width - 6)
         pen.text(value, (x, y + 9), 19, theme.TEXT, "left", room=width - 6)

@@ -1,4 +1,4 @@
-"""`evolve play` for a game that has a duel of its own."""
+"""The screen of `evolve play` for a game that has a duel of its own."""
 
 import pygame
 
@@ -12,29 +12,40 @@ class DuelScreen:
     """Passes keys and the mouse to the duel, and offers another when it ends."""
 
     def __init__(self, series: Series) -> None:
-        self.series, self.arena, self.closed = series, series.arena, False
+        self.series = series
+        self.arena = series.arena
+        self.closed = False
         self.frame = pygame.Rect(0, 0, *series.duel.size)
 
     @property
     def scores(self) -> list[float]:
+        """The fitness of each duel that the person has won."""
         return [duel.fitness for duel in self.series.results if duel.won]
 
     def handle(self, event: pygame.event.Event) -> None:
-        duel, scale = self.series.duel, self.series.duel.size[0] / self.frame.width
+        duel = self.series.duel
+        scale = self.series.duel.size[0] / self.frame.width
         if event.type == pygame.KEYDOWN:
             key = pygame.key.name(event.key)
-            self.series.begin() if key == "r" or (key == "return" and duel.done) else duel.press(key)
+            if key == "r" or (key == "return" and duel.done):
+                self.series.begin()
+            else:
+                duel.press(key)
         elif event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
             at = (event.pos[0] - self.frame.x) * scale, (event.pos[1] - self.frame.y) * scale
-            duel.point(at, event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT)
+            clicked = event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT
+            duel.point(at, clicked)
         self.series.settle()
 
     def update(self, seconds: float) -> None:
         """A duel moves only when the person does."""
 
     def draw(self, surface: pygame.Surface) -> None:
-        (pen, area), duel, results = chrome.begin_frame(surface), self.series.duel, self.series.results
-        tally = f"you {len(self.scores)}, champion {len(results) - len(self.scores)}"
+        pen, area = chrome.begin_frame(surface)
+        duel = self.series.duel
+        wins = len(self.scores)
+        losses = len(self.series.results) - wins
+        tally = f"you {wins}, champion {losses}"
         chrome.draw_header(pen, area, self.arena.name, duel.keys, [(tally, theme.BEST)])
         self.frame = pen.box(*fit(duel.size, area))
         surface.fill(theme.STAGE, self.frame)

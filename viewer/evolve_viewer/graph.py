@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from evolve.network.form import Networks
 
-DRAWN_EDGES = 500
+DRAWN_EDGES = 500  # only the strongest are drawn
 
 
 class Edge(NamedTuple):
-    """`strength` is the weight over the largest weight, with its sign."""
+    """A link to draw. `strength` is its weight over the largest, and a `delayed` one reads the last tick's value."""
 
     path: NDArray[np.float64]
     strength: float
@@ -31,36 +31,49 @@ class Graph(NamedTuple):
 
 
 def lay_out(network: Networks) -> Graph:
-    inputs, count = network.inputs, len(network.nodes)
-    targets = inputs + np.repeat(np.arange(count), np.diff(network.nodes["end"], prepend=0))
-    delayed = network.sources >= inputs + count
-    sources, weights = network.sources - count * delayed, network.parameters[: len(targets)]
-    depth = np.zeros(inputs + count, np.int64)
-    for node in range(inputs, inputs + count):
-        depth[node] = 1 + depth[sources[(targets == node) & ~delayed]].max(initial=0)
-    depth[-network.outputs :] = depth[: -network.outputs].max() + 1
-    points, crowding = np.zeros((len(depth), 2)), np.bincount(depth)[depth]
-    for column in range(depth[-1] + 1):
-        members = np.flatnonzero(depth == column)
-        stagger = 0.22 * (-1) ** column * (0 < column < depth[-1] and len(members) < 4)  # keeps chains off one line
-        points[members, 0], points[members, 1] = (
-            column / depth[-1],
-            (np.arange(len(members)) + 0.5 + stagger) / len(members),
-        )
+    """Arrange one network in columns, with each node to the right of those that it reads."""
+    inputs = network.inputs
+    nodes = len(network.nodes)
+    edges_per_node = np.diff(network.nodes["end"], prepend=0)
+    targets = inputs + np.repeat(np.arange(nodes), edges_per_node)
+    delayed = network.sources >= inputs + nodes
+    sources = np.where(delayed, network.sources - nodes, network.sources)
+    weights = network.parameters[: len(targets)]
+
+    columns = np.zeros(inputs + nodes, np.int64)
+    for node in range(inputs, inputs + nodes):
+        reads = sources[(targets == node) & ~delayed]
+        columns[node] = 1 + columns[reads].max(initial=0)
+    columns[-network.outputs :] = columns[: -network.outputs].max() + 1
+    points = _spread(columns)
+
     largest = float(np.abs(weights).max(initial=1e-9))
-    edges = [
-        Edge(
-            _path(points[sources[edge]], points[targets[edge]], delayed[edge]),
-            float(weights[edge]) / largest,
-            delayed[edge],
-        )
-        for edge in np.argsort(np.abs(weights))[-DRAWN_EDGES:]
-    ]
-    return Graph(points, crowding, edges, np.bincount(sources, np.abs(weights), inputs)[:inputs].astype(np.float64))
+    edges = []
+    for edge in np.argsort(np.abs(weights))[-DRAWN_EDGES:]:
+        path = _path(points[sources[edge]], points[targets[edge]], delayed[edge])
+        edges.append(Edge(path, float(weights[edge]) / largest, delayed[edge]))
+
+    crowding = np.bincount(columns)[columns]
+    influence = np.bincount(sources, np.abs(weights), inputs)[:inputs].astype(np.float64)
+    return Graph(points, crowding, edges, influence)
+
+
+def _spread(columns: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Return a point for each input and node, evenly spaced within its column."""
+    points = np.zeros((len(columns), 2))
+    last = columns[-1]
+    for column in range(last + 1):
+        members = np.flatnonzero(columns == column)
+        stagger = 0.0
+        if 0 < column < last and len(members) < 4:  # keeps a chain of nodes off one straight line
+            stagger = -0.22 if column % 2 else 0.22
+        points[members, 0] = column / last
+        points[members, 1] = (np.arange(len(members)) + 0.5 + stagger) / len(members)
+    return points
 
 
 def _path(start: NDArray[np.float64], end: NDArray[np.float64], delayed: bool) -> NDArray[np.float64]:
-    """A Bezier curve. One that reads the last tick arches over, and is a loop if it ends where it starts."""
+    """Return a cubic Bezier curve. A delayed edge arches over, and is a loop if it ends where it starts."""
     reach = np.array([0.07, -0.16]) if delayed else np.array([(end[0] - start[0]) / 2, 0])
     controls = np.array([start, start + reach, end + reach * (-1, 1), end])
     t = np.linspace(0, 1, 21)[:, None]
@@ -68,8 +81,9 @@ def _path(start: NDArray[np.float64], end: NDArray[np.float64], delayed: bool) -
 
 
 def labelled_inputs(graph: Graph, lines: float) -> list[int]:
-    """The inputs to name when there is height for only this many lines of text: the most influential that fit."""
-    count, chosen = len(graph.influence), list[int]()
+    """Return the inputs to name when there is height for only `lines` lines of text: the most influential that fit."""
+    count = len(graph.influence)
+    chosen: list[int] = []
     for index in np.argsort(-graph.influence, kind="stable").tolist():
         if all(abs(index - other) >= count / lines for other in chosen):
             chosen.append(index)

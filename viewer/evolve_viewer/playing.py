@@ -1,4 +1,4 @@
-"""`evolve play`: a game by keyboard."""
+"""The screen of `evolve play`, in which a person plays a game by keyboard."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -28,14 +28,20 @@ class PlayScreen:
     """Waits for a key, plays one match, and offers another."""
 
     def __init__(self, arena: CompiledArena, partner: Networks | Rivals | None) -> None:
-        self.arena, self.partner, self.closed = arena, partner, False
+        self.arena = arena
+        self.partner = partner
+        self.closed = False
         self.scores: list[float] = []
         self.held: set[str] = set()
         self._new_match()
 
     def _new_match(self) -> None:
-        partner, self.waiting, self._due = self.partner, True, 0.0
-        self.match = RivalMatch(self.arena, partner) if isinstance(partner, Rivals) else Match(self.arena, partner)
+        self.waiting = True
+        self._due = 0.0  # the part of a tick that has not been played yet
+        if isinstance(self.partner, Rivals):
+            self.match: Match = RivalMatch(self.arena, self.partner)
+        else:
+            self.match = Match(self.arena, self.partner)
         self._stage = Stage(self.arena.game.look, self.match.arena.options, Overlays())
         self._record = personal_record(self.arena.name, self.arena.option_values)
         self._tapped: set[str] = set()
@@ -44,12 +50,13 @@ class PlayScreen:
         if event.type == pygame.KEYUP:
             self.held.discard(pygame.key.name(event.key))
         elif event.type == pygame.WINDOWFOCUSLOST:
-            self.held, self.waiting = set(), True
+            self.held = set()
+            self.waiting = True
         elif event.type == pygame.KEYDOWN:
             name = pygame.key.name(event.key)
             self.held.add(name)
             self._tapped.add(name)  # a tap between two ticks still counts
-            self.waiting = name == "p" and not self.waiting
+            self.waiting = name == "p" and not self.waiting  # P pauses, and any key goes on
             if name == "r" or (name == "return" and self.match.state.done):
                 self._new_match()
 
@@ -66,12 +73,16 @@ class PlayScreen:
 
     def draw(self, surface: pygame.Surface) -> None:
         pen, area = chrome.begin_frame(surface)
-        look, state, rival = self.arena.game.look, self.match.state, self.match.rival
+        look = self.arena.game.look
+        state = self.match.state
+        rival = self.match.rival
         chrome.draw_header(pen, area, self.arena.name, look.keys, [])
         field = fit(look.size, area._replace(width=area.width - PANEL_WIDTH - chrome.MARGIN))
-        self._stage.draw(pen, field, state, ghosts=[(rival.states[0], theme.CHAMPION)] if rival else [])
+        ghosts = [(rival.states[0], theme.CHAMPION)] if rival else []
+        self._stage.draw(pen, field, state, ghosts=ghosts)
         values = [("score", look.score(state, self.match.arena.options)), *self.match.figures()]
-        values += [("your best", self._record["best"])] if self._record else []
+        if self._record:
+            values.append(("your best", self._record["best"]))
         figures = [(name, figure(value)) for name, value in values]
         panel = Box(field.x + field.width + chrome.MARGIN, field.y, PANEL_WIDTH, 58 * len(figures) + 12)
         chrome.draw_figures(pen, panel, figures, columns=1)
@@ -87,8 +98,13 @@ class PlayScreen:
 def make_screen(
     game: str, partner: str | None, settings: Mapping[str, Any], adapt: bool = True, afresh: bool = False
 ) -> PlayScreen | DuelScreen:
-    """With a partner, the game has the options that the partner was trained on."""
-    arena, network = open_game(game, settings), None
+    """Return the screen for playing a game, with or against the champion that `partner` names.
+
+    With a partner, the game has the options that the partner was trained on. In a game whose opponents learn from the
+    person, `adapt` lets them, and `afresh` first forgets what they have learned.
+    """
+    arena = open_game(game, settings)
+    network = None
     if partner:
         champion = load(partner)
         network = champion.network

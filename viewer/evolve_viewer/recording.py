@@ -1,4 +1,4 @@
-"""Frames to a GIF or an MP4, written as they come so that a long recording needs no more memory than a short one."""
+"""Writing frames to a GIF or an MP4 as they come, so that a long recording needs no more memory than a short one."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,32 +10,59 @@ from PIL import GifImagePlugin, Image, ImageChops
 from evolve.errors import InputError
 from evolve.run.files import replacing
 
-RATE = 25  # a GIF counts in hundredths of a second
+RATE = 25  # frames a second, which suits a GIF as it counts in hundredths of a second
 ENDINGS = (".gif", ".mp4")
+
+PALETTE_BYTES = 256 * 3
+TRANSPARENT = 255  # the palette's last entry, which marks the pixels that have not changed
+KEEP_LAST_FRAME = 1  # the GIF "disposal" under which a frame is drawn over the one before
+GIF_TRAILER = b";"
 
 
 def write_movie(path: Path, frames: Iterator[Image.Image]) -> int:
     """Write every frame, and return how many there were."""
+    write = _write_gif if path.suffix.lower() == ".gif" else _write_mp4
     with replacing(path) as file:
-        return (_write_gif if path.suffix.lower() == ".gif" else _write_mp4)(file, frames)
+        return write(file, frames)
 
 
 def _write_gif(file: BinaryIO, frames: Iterator[Image.Image]) -> int:
-    """Each frame stores only the pixels that changed, with a palette of its own."""
-    count, last = 0, None
+    """Write a GIF in which each frame stores only the pixels that changed, with a palette of its own."""
+    options = {
+        "duration": 1000 // RATE,
+        "transparency": TRANSPARENT,
+        "disposal": KEEP_LAST_FRAME,
+        "include_color_table": True,
+    }
+    count = 0
+    last = None
     for frame in frames:
-        changed = frame.point(lambda _: 255) if last is None else ImageChops.difference(frame, last)
-        box = changed.getbbox() or (0, 0, 1, 1)
-        patch = frame.crop(box).quantize(255, Image.Quantize.FASTOCTREE if last else Image.Quantize.MEDIANCUT)
-        patch.putpalette([*(patch.getpalette() or []), *[0] * 768][:768])
-        patch.paste(255, mask=Image.fromarray(~np.asarray(changed.crop(box)).any(axis=2)))
+        patch, corner = _changes(frame, last)
         if last is None:
-            file.writelines(GifImagePlugin.getheader(patch.copy(), info={"loop": 0})[0])
-        options = {"duration": 1000 // RATE, "transparency": 255, "disposal": 1, "include_color_table": True}
-        file.writelines(GifImagePlugin.getdata(patch, box[:2], **options))
-        count, last = count + 1, frame
-    file.write(b";")
+            header, _ = GifImagePlugin.getheader(patch.copy(), info={"loop": 0})
+            file.writelines(header)
+        file.writelines(GifImagePlugin.getdata(patch, corner, **options))
+        count += 1
+        last = frame
+    file.write(GIF_TRAILER)
     return count
+
+
+def _changes(frame: Image.Image, last: Image.Image | None) -> tuple[Image.Image, tuple[int, int]]:
+    """Return the part of a frame that differs from the last one, as a paletted image, and its top left corner."""
+    if last is None:
+        changed = Image.new("RGB", frame.size, "white")
+        method = Image.Quantize.MEDIANCUT
+    else:
+        changed = ImageChops.difference(frame, last)
+        method = Image.Quantize.FASTOCTREE
+    box = changed.getbbox() or (0, 0, 1, 1)
+    patch = frame.crop(box).quantize(TRANSPARENT, method)
+    palette = patch.getpalette() or []
+    patch.putpalette(palette + [0] * (PALETTE_BYTES - len(palette)))
+    unchanged = ~np.asarray(changed.crop(box)).any(axis=2)
+    patch.paste(TRANSPARENT, mask=Image.fromarray(unchanged))
+    return patch, box[:2]
 
 
 def _write_mp4(file: BinaryIO, frames: Iterator[Image.Image]) -> int:

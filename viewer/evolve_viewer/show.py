@@ -1,4 +1,4 @@
-"""Which network is on screen, on which course, and how far its episode has come."""
+"""What is being watched: which network is on screen, on which seed, and how far its episode has come."""
 
 import json
 import secrets
@@ -17,23 +17,37 @@ Mode = Literal["follow", "pinned", "story"]
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
 LINGER_SECONDS = 0.9  # the end of an episode stays on screen this long
 WORTH_WAITING = 12.0  # a new champion waits for an episode that must end within this many seconds
-LEAST_SHOWING = 0.5
-CHAPTERS, CHAPTER_SECONDS = 6, 3.5
+LEAST_SHOWING = 0.5  # and it lets any episode show for this many
+CHAPTERS = 6  # about how many milestones a story has
+CHAPTER_SECONDS = 3.5
 
 
 class Show:
-    """`follow` shows the champion, `pinned` one generation's best, and `story` the milestones in turn."""
+    """Plays one episode after another, of the networks that a feed offers.
+
+    The mode `follow` shows the champion, `pinned` one generation's best, and `story` the milestones in turn.
+    """
 
     def __init__(
         self, feed: Feed, mode: Mode, generation: int = 0, seed: int | None = None, game: str | None = None
     ) -> None:
-        self.feed, self.mode, self.paused, self.speed, self.with_swarm = feed, mode, False, 1.0, False
+        self.feed = feed
+        self.mode = mode
+        self.paused = False
+        self.speed = 1.0
+        self.with_swarm = False
         self.seed = None if seed is None else int(evaluation_seeds(seed, 1)[0])
-        """An unseen course, or None for those that the network was trained on."""
+        """An unseen seed to play, or None to play those that the network was trained on."""
         self.take: Champion | None = None
+        """The network on screen."""
         self.ghosts: tuple[Swarm, Replay] | None = None
+        """The rest of its population, and their episodes on the same seed."""
         self.finished: list[dict[str, Any]] = []
-        self.course, self.chapter, self._wanted = 0, 0, generation
+        """The episodes that were seen to their end."""
+        self.course = 0
+        """Which of the network's training seeds is being played."""
+        self.chapter = 0
+        self._first_generation = generation
         self._game = game
         self._ghosts_at: tuple[Replay, int] | None = None
         self._arenas: dict[str, Arena] = {}
@@ -41,25 +55,38 @@ class Show:
 
     def _begin_when_ready(self) -> None:
         if self.feed.champion:
-            self.begin(self.feed.champion if self.mode == "follow" else self.feed.best(self._wanted))
+            self.begin(self.feed.champion if self.mode == "follow" else self.feed.best(self._first_generation))
 
-    def begin(self, take: Champion | None, course: int = 0) -> None:
-        """Start an episode of `take`."""
+    def begin(self, take: Champion | None, seed_index: int = 0) -> None:
+        """Start an episode of `take`, on the unseen seed if there is one, or else on one of its training seeds."""
         if take is None:
             return
-        key, pedigree = json.dumps(take.pedigree.options), take.pedigree
-        if key not in self._arenas:
-            self._arenas[key] = arena_for(take, game=self._game)
-        self.take, self.arena, self.course = take, self._arenas[key], course % max(1, len(pedigree.seeds))
-        trained = self.seed is None and pedigree.seeds
-        self.episode_seed = pedigree.seeds[self.course] if trained else self.seed or int(evaluation_seeds(0, 1)[0])
-        self.recorded = pedigree.scores[self.course] if trained and pedigree.scores else None
-        self.replay, self.ghosts = self.arena.replay(take.network, self.episode_seed), None
-        self.shown, self.lingered, self._position = 0.0, 0.0, 1.0
+        pedigree = take.pedigree
+        self.arena = self._arena_of(take)
+        self.take = take
+        self.course = seed_index % max(1, len(pedigree.seeds))
+        if self.seed is None and pedigree.seeds:
+            self.episode_seed = pedigree.seeds[self.course]
+            self.recorded = pedigree.scores[self.course] if pedigree.scores else None
+        else:
+            self.episode_seed = self.seed or int(evaluation_seeds(0, 1)[0])
+            self.recorded = None
+        self.replay = self.arena.replay(take.network, self.episode_seed)
+        self.ghosts = None
+        self.shown = 0.0  # seconds since the episode began
+        self.lingered = 0.0  # seconds since it ended
+        self._position = 1.0  # the ticks that should have been played by now
         if self.mode == "story":  # a chapter shows how the episode ends
             length = int(self.arena.play(take.network, np.array([self.episode_seed])).ticks[0, 0])
             self._position = max(1.0, length - CHAPTER_SECONDS * self.replay.pace())
         self._catch_up()
+
+    def _arena_of(self, take: Champion) -> Arena:
+        """Return the game with the options that a network was trained on. Each is opened only once."""
+        key = json.dumps(take.pedigree.options)
+        if key not in self._arenas:
+            self._arenas[key] = arena_for(take, game=self._game)
+        return self._arenas[key]
 
     @property
     def state(self) -> Any:
@@ -68,30 +95,48 @@ class Show:
         return final if final.done or not self.replay.queries else self.replay.queries[0].state
 
     def _catch_up(self) -> None:
+        """Play the episode up to the present, and note its outcome if that ends it."""
         was_done = self.replay.states[0].done
         self.replay.advance(int(self._position))
-        swarm, final = self.feed.swarm, self.replay.states[0]
+        self._catch_up_ghosts()
+        final = self.replay.states[0]
+        if final.done and not was_done and self.take:
+            episode = {
+                "generation": self.take.pedigree.generation,
+                "seed": self.episode_seed,
+                "fitness": float(final.fitness),
+                "recorded": self.recorded,
+                "success": bool(final.success),
+            }
+            self.finished.append(episode)
+
+    def _catch_up_ghosts(self) -> None:
+        """Start or drop the swarm's episodes as the viewer wishes, and bring them to the tick that is on screen."""
+        swarm = self.feed.swarm
         if not self.with_swarm:
             self.ghosts = None
         elif swarm and self.ghosts is None and self.arena.has_ghosts:
             self.ghosts = swarm, self.arena.replay(swarm.networks, self.episode_seed)
-        if self.ghosts and self._ghosts_at != (place := (self.ghosts[1], int(self.state.tick))):
-            self._ghosts_at = place
-            self.ghosts[1].advance(place[1])
-        if final.done and not was_done and self.take:
-            outcome = {"fitness": float(final.fitness), "recorded": self.recorded, "success": bool(final.success)}
-            self.finished.append({"generation": self.take.pedigree.generation, "seed": self.episode_seed, **outcome})
+        if self.ghosts:
+            _, replay = self.ghosts
+            tick = int(self.state.tick)
+            if self._ghosts_at != (replay, tick):
+                self._ghosts_at = (replay, tick)
+                replay.advance(tick)
 
     def update(self, seconds: float) -> None:
+        """Move on by some seconds of the viewer's time, and start the next episode when it is due."""
         if self.take is None:
             self._begin_when_ready()
             return
         if not self.paused:
             self.shown += seconds
-            self.lingered += seconds * bool(self.replay.states[0].done)
+            if self.replay.states[0].done:
+                self.lingered += seconds
             self._position += seconds * self.speed * self.replay.pace()
         self._catch_up()
-        over, outdated = self.lingered > LINGER_SECONDS, self.mode == "follow" and self.take is not self.feed.champion
+        over = self.lingered > LINGER_SECONDS
+        outdated = self.mode == "follow" and self.take is not self.feed.champion
         if self.mode == "story" and over:
             self._next_chapter()
         elif outdated and not self.paused and (over or (self.shown > LEAST_SHOWING and not self._ends_soon())):
@@ -100,26 +145,32 @@ class Show:
             self.begin(self.take, self.course + 1)
 
     def _ends_soon(self) -> bool:
-        return bool(self.arena.options.max_ticks - self._position < WORTH_WAITING * self.speed * self.replay.pace())
+        ticks_left = self.arena.options.max_ticks - self._position
+        return bool(ticks_left < WORTH_WAITING * self.speed * self.replay.pace())
 
     def _next_chapter(self) -> None:
+        """Skip ahead to a later champion. The early skips are short, since that is when most is learned."""
         assert self.take is not None
         later = [generation for generation in self.feed.crowned if generation > self.take.pedigree.generation]
         if later:
             self.chapter += 1
-            place = max(1, round(len(later) ** (1 / max(1, CHAPTERS - self.chapter))), len(later) // 8)
-            self.begin(self.feed.best(later[min(place, len(later)) - 1]))
+            chapters_left = max(1, CHAPTERS - self.chapter)
+            skip = max(1, round(len(later) ** (1 / chapters_left)), len(later) // 8)
+            self.begin(self.feed.best(later[min(skip, len(later)) - 1]))
         elif self.feed.live:
             self.begin(self.take, self.course + 1)
         else:
             self.follow()
 
     def follow(self) -> None:
+        """Show the champion, and each new one as it comes."""
         self.mode = "follow"
         self.begin(self.feed.champion)
 
     def tell_story(self) -> None:
-        self.mode, self.chapter = "story", 0
+        """Show the run's milestones in turn, from its first generation."""
+        self.mode = "story"
+        self.chapter = 0
         self.begin(self.feed.best(0))
 
     def pin(self, generation: int) -> None:
@@ -138,13 +189,16 @@ class Show:
             self.follow()
 
     def new_course(self) -> None:
+        """Play the same network again, on a random seed that it has not seen."""
         self.seed = int(evaluation_seeds(secrets.randbits(32), 1)[0])
         self.begin(self.take)
 
     def change_speed(self, steps: int) -> None:
-        self.speed = SPEEDS[min(max(SPEEDS.index(self.speed) + steps, 0), len(SPEEDS) - 1)]
+        index = SPEEDS.index(self.speed) + steps
+        self.speed = SPEEDS[min(max(index, 0), len(SPEEDS) - 1)]
 
     def single_step(self) -> None:
+        """Pause, and play one more tick."""
         self.paused = True
         if self.take:
             self._position = int(self._position) + 1.0

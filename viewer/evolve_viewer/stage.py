@@ -1,4 +1,4 @@
-"""The game itself, with its overlays."""
+"""The part of a screen in which the game itself is drawn, with its overlays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ from evolve_viewer.pen import Pen
 
 @dataclass
 class Overlays:
+    """Which extras are drawn."""
+
     vision: bool = True
     boxes: bool = False
     particles: bool = True
@@ -24,9 +26,10 @@ class Overlays:
 
 
 def fit(size: tuple[int, int], area: Box) -> Box:
-    """The largest box of the game's shape, centred in `area`."""
+    """Return the largest box of the game's shape, centred in `area`."""
     scale = min(area.width / size[0], area.height / size[1])
-    width, height = size[0] * scale, size[1] * scale
+    width = size[0] * scale
+    height = size[1] * scale
     return Box(area.x + (area.width - width) / 2, area.y + (area.height - height) / 2, width, height)
 
 
@@ -34,43 +37,58 @@ class Stage:
     """Draws one game's states, and keeps the particles that follow them."""
 
     def __init__(self, look: Look[Any, Any], options: Options, overlays: Overlays) -> None:
-        self.look, self.options, self.overlays = look, options, overlays
-        self._particles, self._tick, self._done = Particles(), 0, False
-        self._scenery: tuple[object, pygame.Surface] = None, pygame.Surface((0, 0))
+        self.look = look
+        self.options = options
+        self.overlays = overlays
+        self._particles = Particles()
+        self._tick = 0
+        self._done = False
+        self._scenery = pygame.Surface((0, 0))
+        self._scenery_key: object = None  # what that picture depends on
 
     def update(self, state: Any, seconds: float) -> None:
-        ticks, ended = max(0, int(state.tick) - self._tick), state.done and not self._done
-        self._tick, self._done = int(state.tick), bool(state.done)
-        self._particles.move(seconds, (self.look.drift[0] * ticks, self.look.drift[1] * ticks))
+        """Move the particles on, and add those that this state calls for."""
+        ticks = max(0, int(state.tick) - self._tick)
+        ended = state.done and not self._done
+        self._tick = int(state.tick)
+        self._done = bool(state.done)
+        drift_x, drift_y = self.look.drift
+        self._particles.move(seconds, (drift_x * ticks, drift_y * ticks))
         if self.look.focus and ended:
             self._particles.burst(self.look.focus(state, self.options), bool(state.success))
         elif self.look.focus and not state.done:
-            self._particles.trail(self.look.focus(state, self.options), seconds, min(self.look.size) / 2)
+            self._particles.trail(self.look.focus(state, self.options), seconds, leap=min(self.look.size) / 2)
 
     def draw(
         self, pen: Pen, area: Box, state: Any, queries: Sequence[Query] = (), ghosts: Sequence[tuple[Any, Colour]] = ()
     ) -> None:
-        look, options = self.look, self.options
+        """Draw a state. `queries` are those of its tick, and `ghosts` are other players' states on the same seed."""
+        look = self.look
+        options = self.options
         frame = pen.box(*fit(look.size, area)).clip(pen.surface.get_rect())
         canvas = Pen(pen.surface.subsurface(frame), frame.width / look.size[0])
         key = int(state.tick), bool(state.done), frame.size, len(ghosts), self.overlays.vision
-        if key != self._scenery[0]:  # most games tick less often than the window is drawn
-            self._scenery = key, pygame.Surface(frame.size)
-            self._draw_scenery(Pen(self._scenery[1], canvas.scale), state, queries, ghosts)
-        canvas.surface.blit(self._scenery[1], (0, 0))
+        if key != self._scenery_key:  # most games tick less often than the window is drawn
+            self._scenery_key = key
+            self._scenery = pygame.Surface(frame.size)
+            self._draw_scenery(Pen(self._scenery, canvas.scale), state, queries, ghosts)
+        canvas.surface.blit(self._scenery, (0, 0))
         if self.overlays.particles:
             self._particles.draw(canvas)
         if self.overlays.vision and look.vision:
             self._draw_vision(canvas, queries)
         look.player(canvas, state, options, colours.WHITE, state)
-        for box in look.boxes(state, options) if self.overlays.boxes and look.boxes else ():
-            pygame.draw.rect(canvas.surface, colours.YELLOW, canvas.box(*box), 1)
+        if self.overlays.boxes and look.boxes:
+            for box in look.boxes(state, options):
+                pygame.draw.rect(canvas.surface, colours.YELLOW, canvas.box(*box), 1)
         pygame.draw.rect(pen.surface, blend(theme.CARD, theme.RULE, 0.6), frame.inflate(2, 2), 1)
 
     def _draw_scenery(
         self, canvas: Pen, state: Any, queries: Sequence[Query], ghosts: Sequence[tuple[Any, Colour]]
     ) -> None:
-        look, options = self.look, self.options
+        """Draw what lies under the player and changes only from tick to tick."""
+        look = self.look
+        options = self.options
         canvas.surface.fill(theme.STAGE)
         look.scene(canvas, state, options)
         if self.overlays.vision and look.overlay and queries and not state.done:
@@ -84,13 +102,14 @@ class Stage:
         sights = [sight for query in queries for sight in self.look.vision(query.state, self.options, query.inputs)]
         width = (1.0 if len(sights) > 12 else 1.8) / canvas.scale
         for start, end, nearness in sights:
-            colour = theme.nearness_colour(round(float(nearness) * 16) / 16)
+            shade = round(float(nearness) * 16) / 16  # few shades, so that the pen can reuse its discs
+            colour = theme.nearness_colour(shade)
             canvas.line([start, end], colour, width)
             canvas.circle(end, 1.8 * width, colour)
 
 
 def picture(look: Look[Any, Any], options: Options, state: Any) -> NDArray[np.uint8]:
-    """One state at the game's own size, as an RGB array shaped [row, column, 3]."""
+    """Return one state at the game's own size, as an RGB array shaped [row, column, 3]."""
     surface = pygame.Surface(look.size)
     Stage(look, options, Overlays()).draw(Pen(surface), Box(0, 0, *look.size), state)
     return pygame.surfarray.array3d(surface).swapaxes(0, 1).astype(np.uint8, order="C")

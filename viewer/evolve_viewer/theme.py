@@ -4,10 +4,17 @@ from evolve.game.canvas import BLUE, GREEN, GREY, NIGHT, ORANGE, PINK, RED, SKY,
 
 BACKGROUND: Colour = (17, 21, 29)
 CARD: Colour = (25, 30, 41)
-STAGE, RULE, MUTED, TEXT = NIGHT, STEEL, GREY, WHITE
-BEST, MEAN, CHAMPION = SKY, PINK, ORANGE
-POSITIVE, NEGATIVE = SKY, ORANGE
-GOOD, BAD = GREEN, RED
+STAGE = NIGHT
+RULE = STEEL
+MUTED = GREY
+TEXT = WHITE
+BEST = SKY
+MEAN = PINK
+CHAMPION = ORANGE
+POSITIVE = SKY
+NEGATIVE = ORANGE
+GOOD = GREEN
+BAD = RED
 SERIES = (SKY, ORANGE, GREEN, PINK, YELLOW, BLUE, RED, GREY)
 
 
@@ -16,9 +23,10 @@ def species_colour(species: int) -> Colour:
 
 
 def nearness_colour(nearness: float) -> Colour:
-    """From blue when far, through yellow, to vermilion when touching."""
+    """Return a colour from blue when far, through yellow, to vermilion when touching."""
     return blend(SKY, YELLOW, 2 * nearness) if nearness < 0.5 else blend(YELLOW, RED, 2 * nearness - 1)
 
 
 def ink(colour: Colour) -> str:
+    """Return a colour as #rrggbb, for matplotlib."""
     return "#{:02x}{:02x}{:02x}".format(*colour)

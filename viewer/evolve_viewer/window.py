@@ -8,7 +8,9 @@ import pygame
 
 from evolve.errors import EvolveError, InputError
 
-WINDOW_SIZE, LEAST_SIZE, MOST_SIZE = (1200, 760), (640, 400), (7680, 4320)
+WINDOW_SIZE = (1200, 760)
+LEAST_SIZE = (640, 400)
+MOST_SIZE = (7680, 4320)
 FRAME_RATE = 60
 LONGEST_FRAME = 0.1  # seconds of play that one late frame may catch up
 INVISIBLE_DRIVERS = ("dummy", "offscreen", "evdev")
@@ -27,6 +29,7 @@ class Screen(Protocol):
 
 
 def _connect() -> bool:
+    """Connect to the display, and say whether a window on it would be seen."""
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     os.environ["SDL_VIDEO_X11_WMCLASS"] = "evolve"  # pygame would call the program __main__.py
     os.environ.setdefault("XDG_RUNTIME_DIR", os.devnull)  # Wayland's library prints an error if this is unset
@@ -38,7 +41,7 @@ def _connect() -> bool:
 
 
 def has_display() -> bool:
-    """Whether a window would be seen. No connection is kept, since losing one would end this process."""
+    """Say whether a window would be seen. No connection is kept, since losing one would end this process."""
     visible = _connect()
     pygame.display.quit()
     return visible
@@ -51,15 +54,20 @@ def require_display(advice: str = "") -> None:
 
 
 def parse_size(text: str | None, default: tuple[int, int]) -> tuple[int, int]:
+    """Read the value of --size, such as 1200x760."""
     if text is None:
         return default
     match = re.fullmatch(r"(\d{1,5})[xX](\d{1,5})", text.strip())
-    if not match or not all(LEAST_SIZE[axis] <= int(match[axis + 1]) <= MOST_SIZE[axis] for axis in (0, 1)):
-        raise InputError("--size takes WIDTHxHEIGHT, from {}x{} to {}x{}.".format(*LEAST_SIZE, *MOST_SIZE))
-    return int(match[1]), int(match[2])
+    if match:
+        width = int(match[1])
+        height = int(match[2])
+        if LEAST_SIZE[0] <= width <= MOST_SIZE[0] and LEAST_SIZE[1] <= height <= MOST_SIZE[1]:
+            return width, height
+    raise InputError("--size takes WIDTHxHEIGHT, from {}x{} to {}x{}.".format(*LEAST_SIZE, *MOST_SIZE))
 
 
 def open_window(title: str, size: tuple[int, int] = WINDOW_SIZE) -> None:
+    """Open a resizable window that is no larger than the desktop."""
     pygame.display.init()
     desktop = pygame.display.get_desktop_sizes()[0]
     pygame.display.set_caption(f"Evolve: {title}")
@@ -76,12 +84,15 @@ def show_frame(screen: Screen, seconds: float) -> None:
     screen.update(seconds)
     surface = pygame.display.get_surface()
     assert surface is not None
-    (width, height), (least_width, least_height) = surface.get_size(), LEAST_SIZE
+    width, height = surface.get_size()
+    least_width, least_height = LEAST_SIZE
     if width >= least_width and height >= least_height:
         screen.draw(surface)
     else:
+        # The screens need LEAST_SIZE, so a smaller window shows a larger picture that is scaled down.
         growth = max(least_width / width, least_height / height)
-        screen.draw(large := pygame.Surface((round(width * growth), round(height * growth))))
+        large = pygame.Surface((round(width * growth), round(height * growth)))
+        screen.draw(large)
         surface.blit(pygame.transform.smoothscale(large, (width, height)), (0, 0))
     pygame.display.flip()
 

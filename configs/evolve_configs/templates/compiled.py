@@ -47,7 +47,8 @@ class State(Episode):
 
 @rule
 def drop_ball(state: State) -> None:
-    state.ball_x, state.ball_y = uniform(state, 150, SIZE - 150), 0  # draw from the state, so that seeds repeat
+    state.ball_x = uniform(state, 150, SIZE - 150)  # draw from the state, so that seeds repeat
+    state.ball_y = 0
     state.drift = uniform(state, -2.5, 2.5)
 
 
@@ -59,14 +60,14 @@ def reset(state: State, options: Settings) -> None:
 
 @rule
 def observe(state: State, options: Settings, inputs: Floats) -> None:
-    """What the network sees. Aim for about -1..1."""
+    """Write what the network sees. Aim for values from about -1 to 1."""
     inputs[0] = (state.ball_x - state.paddle) / SIZE
     inputs[1] = (PADDLE_Y - state.ball_y) / SIZE
 
 
 @rule
 def step(state: State, options: Settings, outputs: Floats) -> float:
-    """One tick. Return its reward: fitness is the sum of them."""
+    """Play one tick, and return its reward. Fitness is the sum of the rewards."""
     state.paddle = clamp(state.paddle + outputs[0] * options.paddle_speed, 0, SIZE)
     state.ball_x += state.drift
     state.ball_y += 9

@@ -6,7 +6,9 @@ import gymnasium
 import numpy as np
 import pygame
 
-SIZE, PADDLE_Y, BALLS = 500, 470, 10
+SIZE = 500
+PADDLE_Y = 470
+BALLS = 10
 
 
 class Catch(gymnasium.Env[Any, Any]):
@@ -15,14 +17,16 @@ class Catch(gymnasium.Env[Any, Any]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 60}
 
     def __init__(self, render_mode: str | None = None, paddle_width: float = 70) -> None:
-        self.render_mode, self.paddle_width = render_mode, paddle_width
+        self.render_mode = render_mode
+        self.paddle_width = paddle_width
         self.observation_space = gymnasium.spaces.Box(-SIZE, SIZE, (2,))  # Evolve measures and scales the inputs
         self.action_space = gymnasium.spaces.Discrete(3)  # left, stay, right
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Set everything here: one object plays many episodes."""
         super().reset(seed=seed)  # this seeds self.np_random
-        self.paddle, self.caught = SIZE / 2, 0
+        self.paddle = SIZE / 2
+        self.caught = 0
         self.drop_ball()
         return self.observe(), {}
 
@@ -34,7 +38,7 @@ class Catch(gymnasium.Env[Any, Any]):
         return np.array([self.ball.x - self.paddle, PADDLE_Y - self.ball.y], np.float32)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """One tick, with no drawing and no clock.tick. Fitness is the sum of the rewards."""
+        """Play one tick, with no drawing and no clock.tick. Fitness is the sum of the rewards."""
         self.paddle = min(max(self.paddle + 9 * (action - 1), 0), SIZE)
         self.ball += self.velocity
         landed = self.ball.y >= PADDLE_Y
@@ -46,7 +50,7 @@ class Catch(gymnasium.Env[Any, Any]):
         return self.observe(), float(caught), (landed and not caught) or self.caught == BALLS, False, info
 
     def render(self) -> Any:
-        """The frame that the viewer shows, shaped (height, width, 3)."""
+        """Return the frame that the viewer shows, shaped (height, width, 3)."""
         surface = pygame.Surface((SIZE, SIZE))
         surface.fill((11, 14, 20))
         pygame.draw.circle(surface, (230, 159, 0), self.ball, 10)

@@ -1,58 +1,87 @@
-"""Drawing that the pole-balancing games share. Lengths are in metres."""
+"""The drawing that the pole-balancing games share. Arguments are in metres, and points on screen in pixels."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from evolve.game import Box, Canvas, Colour, Point, Sight, blend, colours
 
-SIZE = (900, 500)
-TRACK_LIMIT = 2.4
-SCALE, RAIL = 160.0, 360.0  # pixels to the metre, and the rail's height on screen
-CART = (84.0, 34.0)
+WIDTH = 900
+HEIGHT = 500
+SIZE = (WIDTH, HEIGHT)
+TRACK_LIMIT = 2.4  # metres from the middle to either end
+PIXELS_PER_METRE = 160.0
+RAIL_Y = 360.0
+GROUND_Y = RAIL_Y + 12
+CART_WIDTH = 84.0
+CART_HEIGHT = 34.0
 
-Pole = tuple[float, float]  # angle from upright, and length
+
+class Pole(NamedTuple):
+    """A pole, with its angle in radians from upright."""
+
+    angle: float
+    length: float
+
+
+def screen_x(x: float) -> float:
+    return WIDTH / 2 + x * PIXELS_PER_METRE
 
 
 def hinge(x: float) -> Point:
-    return SIZE[0] / 2 + x * SCALE, RAIL - CART[1]
+    """Return the point at which the poles are joined to a cart at `x`."""
+    return screen_x(x), RAIL_Y - CART_HEIGHT
 
 
 def tip(x: float, pole: Pole) -> Point:
-    left, top = hinge(x)
-    return left + SCALE * pole[1] * math.sin(pole[0]), top - SCALE * pole[1] * math.cos(pole[0])
+    """Return the free end of a pole on a cart at `x`."""
+    hinge_x, hinge_y = hinge(x)
+    length = PIXELS_PER_METRE * pole.length
+    return hinge_x + length * math.sin(pole.angle), hinge_y - length * math.cos(pole.angle)
 
 
 def cart_box(x: float) -> Box:
-    return Box(hinge(x)[0] - CART[0] / 2, RAIL - CART[1], *CART)
+    return Box(screen_x(x) - CART_WIDTH / 2, RAIL_Y - CART_HEIGHT, CART_WIDTH, CART_HEIGHT)
 
 
 def draw_track(canvas: Canvas, x: float, push: float) -> None:
-    """The rail, its limits, and an arrow for a push of -1..1."""
-    canvas.rect(0, RAIL + 12, SIZE[0], SIZE[1] - RAIL - 12, colours.SLATE)
-    canvas.line([(hinge(-TRACK_LIMIT)[0], RAIL + 12), (hinge(TRACK_LIMIT)[0], RAIL + 12)], colours.GREY, 3)
+    """Draw the rail, its limits, and an arrow under the cart for a push from -1 to 1."""
+    canvas.rect(0, GROUND_Y, WIDTH, HEIGHT - GROUND_Y, colours.SLATE)
+    canvas.line([(screen_x(-TRACK_LIMIT), GROUND_Y), (screen_x(TRACK_LIMIT), GROUND_Y)], colours.GREY, 3)
     for metres in range(-2, 3):
-        canvas.text(f"{metres} m", (hinge(metres)[0], RAIL + 90), 16, colours.GREY)
-    for end in (-TRACK_LIMIT, TRACK_LIMIT):
-        canvas.rect(hinge(end)[0] - 3, RAIL - 16, 6, 28, colours.RED, 2)
-    start, end, height = hinge(x)[0], hinge(x)[0] + 56 * push, RAIL + 46
-    canvas.line([(start, height), (end, height)], colours.ORANGE, 5)
-    canvas.polygon([(end + 16 * push, height), (end, height - 9), (end, height + 9)], colours.ORANGE)
+        canvas.text(f"{metres} m", (screen_x(metres), RAIL_Y + 90), 16, colours.GREY)
+    for limit in (-TRACK_LIMIT, TRACK_LIMIT):
+        canvas.rect(screen_x(limit) - 3, RAIL_Y - 16, 6, 28, colours.RED, 2)
+    tail = screen_x(x)
+    head = tail + 56 * push
+    y = RAIL_Y + 46
+    canvas.line([(tail, y), (head, y)], colours.ORANGE, 5)
+    canvas.polygon([(head + 16 * push, y), (head, y - 9), (head, y + 9)], colours.ORANGE)
 
 
 def draw_cart(canvas: Canvas, x: float, poles: Sequence[Pole], colour: Colour, ghost: bool) -> None:
+    """Draw a cart with one or two poles. A ghost, which is another player of the same seed, is drawn thinly."""
     if ghost:
         canvas.circle(hinge(x), 5, colour)
-    else:
-        canvas.rect(*cart_box(x), blend(colour, colours.NIGHT, 0.45), 7)
-        for side in (-26, 26):
-            canvas.circle((hinge(x)[0] + side, RAIL + 2), 9, colours.GREY)
+        for pole in poles:
+            canvas.line([hinge(x), tip(x, pole)], colour, 2)
+        return
+    canvas.rect(*cart_box(x), blend(colour, colours.NIGHT, 0.45), 7)
+    for axle in (-26, 26):
+        canvas.circle((screen_x(x) + axle, RAIL_Y + 2), 9, colours.GREY)
     for pole, shade in zip(poles, (colour, colours.YELLOW), strict=False):
-        canvas.line([hinge(x), tip(x, pole)], colour if ghost else shade, 2 if ghost else 8)
+        canvas.line([hinge(x), tip(x, pole)], shade, 8)
 
 
 def cart_vision(x: float, poles: Sequence[Pole], angle_limit: float) -> list[Sight]:
-    """The cart's distance to each end of the track, and each pole's lean."""
-    ends = (-TRACK_LIMIT, TRACK_LIMIT)
-    lines = [Sight((hinge(x)[0], RAIL - 8), (hinge(end)[0], RAIL - 8), 1 - abs(end - x) / TRACK_LIMIT) for end in ends]
-    tips = [(tip(x, pole), abs(pole[0]) / angle_limit) for pole in poles]
-    return lines + [Sight((hinge(x)[0], end[1]), end, nearness) for end, nearness in tips]
+    """Return lines for the cart's distance to each end of the track, and for each pole's lean."""
+    sights = []
+    y = RAIL_Y - 8
+    for limit in (-TRACK_LIMIT, TRACK_LIMIT):
+        nearness = 1 - abs(limit - x) / TRACK_LIMIT
+        sights.append(Sight((screen_x(x), y), (screen_x(limit), y), nearness))
+    for pole in poles:
+        tip_x, tip_y = tip(x, pole)
+        nearness = abs(pole.angle) / angle_limit
+        sights.append(Sight((screen_x(x), tip_y), (tip_x, tip_y), nearness))
+    return sights

@@ -1,6 +1,7 @@
 """What games of rooms share: walls with doors, going from room to room, the keys, and health bars."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,31 +9,61 @@ from numpy.typing import NDArray
 from evolve.game import HALF, Box, Canvas, Colour, F, Floats, X, Y, blend, clamp, colours, gap, rule
 
 EAST, SOUTH, WEST, NORTH = range(4)
-STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))
+STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))  # the direction of each side
+NO_SIDE = -1
+
+# The kinds of cell.
 OPEN, WALL, ROCK = range(3)
-CLOSED, NO_SIDE = 0, -1
-WASD, ARROWS = ("d", "s", "a", "w"), ("right", "down", "left", "up")
+
+# A room's open doors are a bit mask, with a bit for each side.
+CLOSED = 0
+DOOR_MASKS = 2 ** len(STEPS)
+
+# The keys for east, south, west and north.
+WASD = ("d", "s", "a", "w")
+ARROWS = ("right", "down", "left", "up")
 
 
 def walled_rooms(layouts: Sequence[str], door: float) -> NDArray[np.uint8]:
-    """[layout, a bit for each side with an open door, row, column]. In a layout, which has no walls, # is a rock."""
-    inside = np.array([[[ROCK * (mark == "#") for mark in line] for line in layout.split()] for layout in layouts])
+    """Put walls around each layout, with every combination of open doors that are `door` cells wide.
+
+    A layout is rows of text with spaces between them, in which # is a rock. The result holds the kind of each cell,
+    and is shaped [layout, door mask, row, column].
+    """
+    marks = np.array([[list(line) for line in layout.split()] for layout in layouts])
+    inside = np.where(marks == "#", ROCK, OPEN)
     closed = np.pad(inside, ((0, 0), (1, 1), (1, 1)), constant_values=WALL).astype(np.uint8)
-    rooms = np.repeat(closed[:, None], 16, axis=1)
-    rows, columns = (np.abs(np.arange(size) - (size - 1) / 2) < door / 2 for size in closed.shape[1:])
-    for doors in range(16):
-        for side, (row, column) in enumerate([(rows, -1), (-1, columns), (rows, 0), (0, columns)]):
-            rooms[:, doors, row, column] = OPEN if doors >> side & 1 else WALL
+    rooms = np.repeat(closed[:, None], DOOR_MASKS, axis=1)
+    door_rows = _middle_cells(closed.shape[1], door)
+    door_columns = _middle_cells(closed.shape[2], door)
+    doorways: list[tuple[Any, Any]] = [(door_rows, -1), (-1, door_columns), (door_rows, 0), (0, door_columns)]
+    for doors in range(DOOR_MASKS):
+        for side, (row, column) in enumerate(doorways):
+            rooms[:, doors, row, column] = OPEN if is_open(doors, side) else WALL
     return rooms
+
+
+def _middle_cells(count: int, width: float) -> NDArray[np.bool_]:
+    """Say which of `count` cells in a line lie within the middle `width`."""
+    from_middle: NDArray[np.float64] = np.abs(np.arange(count) - (count - 1) / 2)
+    return from_middle < width / 2
+
+
+@rule
+def is_open(doors: int, side: int) -> bool:
+    """Say whether a door mask has the door on `side` open."""
+    return (doors >> side) & 1 == 1
 
 
 @rule
 def cross(body: Floats, width: float, height: float, wall: float) -> int:
     """If a body has left by a door, put it just inside the next room and return the side that it left by."""
     for side in range(4):
-        axis, margin = side % 2, F(wall) + body[HALF]
+        axis = side % 2
+        margin = F(wall) + body[HALF]
         size = F(width if axis == X else height)
-        if body[axis] > size if side < WEST else body[axis] < 0:
+        has_left = body[axis] > size if side < WEST else body[axis] < 0
+        if has_left:
             body[axis] = clamp(size - body[axis], margin, size - margin)
             return side
     return NO_SIDE
@@ -40,30 +71,37 @@ def cross(body: Floats, width: float, height: float, wall: float) -> int:
 
 @rule
 def nearest(bodies: Floats) -> tuple[int, float]:
-    """The body that is nearest to the first, and its distance. The index is 0 if the first is alone."""
-    found, least = 0, F(1e9)
+    """Return the index of the body that is nearest to the first, or 0 if there is none, and its distance."""
+    found = 0
+    least = F(1e9)
     for index in range(1, len(bodies)):
         if bodies[index, HALF] and gap(bodies[0], bodies[index]) < least:
-            found, least = index, gap(bodies[0], bodies[index])
+            found = index
+            least = gap(bodies[0], bodies[index])
     return found, least
 
 
 def held_direction(keys: Collection[str], names: Sequence[str]) -> list[float]:
-    """The direction of the held keys. `names` are those for east, south, west and north."""
+    """Return the x and y of the direction that the held keys point in. `names` is WASD or ARROWS."""
     east, south, west, north = (float(name in keys) for name in names)
     return [east - west, south - north]
 
 
 def body_boxes(bodies: Floats) -> list[Box]:
-    return [Box(x - half, y - half, 2 * half, 2 * half) for x, y, half in bodies[:, [X, Y, HALF]].tolist() if half]
+    """Return the square of each body that is present."""
+    squares = bodies[:, [X, Y, HALF]].tolist()
+    return [Box(x - half, y - half, 2 * half, 2 * half) for x, y, half in squares if half]
 
 
 def draw_room(canvas: Canvas, room: NDArray[np.uint8], cell: float, tint: Colour) -> None:
-    """The floor, the walls and the rocks, in shades of `tint`."""
-    ground, stone = blend(colours.NIGHT, tint, 0.1), blend(colours.STEEL, tint, 0.15)
+    """Draw the floor, the walls and the rocks, in shades of `tint`."""
+    ground = blend(colours.NIGHT, tint, 0.1)
+    stone = blend(colours.STEEL, tint, 0.15)
     canvas.rect(0, 0, room.shape[1] * cell, room.shape[0] * cell, ground)
     for (row, column), kind in np.ndenumerate(room):
-        x, y, grain = column * cell, row * cell, (row * 7 + column * 13) % 5 / 40
+        x = column * cell
+        y = row * cell
+        grain = (row * 7 + column * 13) % 5 / 40  # varies the shade from stone to stone
         if kind == WALL:
             canvas.rect(x + 1, y + 1, cell - 2, cell - 2, blend(stone, colours.NIGHT, 0.2 + grain))
         elif kind == ROCK:
@@ -74,5 +112,6 @@ def draw_room(canvas: Canvas, room: NDArray[np.uint8], cell: float, tint: Colour
 
 
 def draw_bar(canvas: Canvas, box: Box, share: float, colour: Colour) -> None:
+    """Draw a bar that is filled to `share`, from 0 to 1."""
     canvas.rect(*box, colours.SLATE, box.height / 2)
     canvas.rect(box.x, box.y, box.width * min(max(share, 0), 1), box.height, colour, box.height / 2)

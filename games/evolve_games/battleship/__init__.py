@@ -3,22 +3,25 @@
 from evolve.game import Game, Look
 from evolve_games.battleship import baselines, drawing, rules
 from evolve_games.battleship.duel import BattleshipDuel
-from evolve_games.battleship.rules import REACH
+from evolve_games.battleship.rules import REACH, SHORTEST_SHIP
+
+
+def input_names() -> list[str]:
+    """Name the inputs in the order that `rules.observe` writes them. A and A' are opposite arms, as are B and B'."""
+    names = []
+    for arm in ("A", "A'", "B", "B'"):
+        for what in ("hit", "cut"):
+            names += [f"{arm} {what} {distance}" for distance in range(1, REACH + 1)]
+    names += [f"ships of {length}" for length in range(SHORTEST_SHIP, rules.LONGEST_SHIP + 1)]
+    return names
+
 
 GAME = Game(
     name="battleship",
     summary="Sink a hidden fleet in as few shots as possible.",
     state=rules.Battleship,
     options=rules.BattleshipOptions,
-    inputs=[
-        *(
-            f"{arm} {what} {distance + 1}"
-            for arm in ("A", "A'", "B", "B'")
-            for what in ("hit", "cut")
-            for distance in range(REACH)
-        ),
-        *(f"ships of {length + 2}" for length in range(REACH)),
-    ],
+    inputs=input_names(),
     outputs=["score"],
     reset=rules.reset,
     observe=rules.observe,

@@ -3,49 +3,70 @@
 import numpy as np
 
 from evolve.game import Floats, rule, scatter
-from evolve_games.battleship.rules import DIRECTIONS, HIT, OPEN, REACH, STRIDE, SUNK, Battleship, BattleshipOptions
+from evolve_games.battleship.rules import (
+    ACROSS,
+    DIRECTIONS,
+    DOWN,
+    HIT,
+    LONGEST_SHIP,
+    OPEN,
+    SHORTEST_SHIP,
+    STRIDE,
+    SUNK,
+    Battleship,
+    BattleshipOptions,
+)
 
 PER_HIT = 40.0  # how much likelier a placement is taken to be for each hit that it would explain
 
 
 @rule
 def at_random(state: Battleship, options: BattleshipOptions, outputs: Floats) -> None:
+    """Fire at the cells in an order that the seed picks. The scores are from 0 to 1."""
     outputs[0] = scatter(state.seed, state.asked[state.query])
 
 
 @rule
 def _beside(state: Battleship, mark: int) -> int:
+    """Count the neighbours of the cell in question that have a mark."""
+    cell = int(state.asked[state.query])
     count = 0
     for direction in DIRECTIONS:
-        count += state.marks[int(state.asked[state.query]) + direction] == mark
+        if state.marks[cell + direction] == mark:
+            count += 1
     return count
 
 
 @rule
 def hunt(state: Battleship, options: BattleshipOptions, outputs: Floats) -> None:
-    """Every neighbour of every hit, and otherwise at random."""
+    """Fire at every neighbour of every hit, and otherwise at random."""
     at_random(state, options, outputs)
-    outputs[0] += _beside(state, HIT) + _beside(state, SUNK) > 0
+    beside_a_hit = _beside(state, HIT) + _beside(state, SUNK) > 0
+    outputs[0] += 1 if beside_a_hit else 0
 
 
 @rule
 def parity(state: Battleship, options: BattleshipOptions, outputs: Floats) -> None:
-    """The neighbours of hits on ships that are afloat, and otherwise one colour of a chequerboard."""
+    """Fire at the neighbours of hits on ships that are afloat, and otherwise at one colour of a chequerboard."""
     at_random(state, options, outputs)
     row, column = divmod(int(state.asked[state.query]), STRIDE)
-    outputs[0] += 2 * (_beside(state, HIT) > 0) + (row + column) % 2 * (_beside(state, HIT) == 0)
+    colour = (row + column) % 2
+    outputs[0] += 2 if _beside(state, HIT) > 0 else colour
 
 
 @rule
 def density(state: Battleship, options: BattleshipOptions, outputs: Floats) -> None:
-    """The number of ways in which the ships that are left could lie on the cell."""
-    cell, total = int(state.asked[state.query]), 0.0
-    for length in range(2, REACH + 2):
-        for direction in (1, STRIDE):
+    """Score a cell by the number of ways in which the ships that are left could lie on it."""
+    cell = int(state.asked[state.query])
+    total = 0.0
+    for length in range(SHORTEST_SHIP, LONGEST_SHIP + 1):
+        for direction in (ACROSS, DOWN):
             for first in range(cell - (length - 1) * direction, cell + 1, direction):
-                weight = np.float64(state.afloat[length - 2])
+                weight = np.float64(state.afloat[length - SHORTEST_SHIP])
                 for part in range(length):
                     mark = state.marks[first + part * direction]
-                    weight *= PER_HIT if mark == HIT else 1.0 * (mark == OPEN)
+                    possible = 1.0 if mark == OPEN else 0.0
+                    weight *= PER_HIT if mark == HIT else possible
                 total += weight
-    outputs[0] = total + 0.01 * scatter(state.seed, cell)
+    tie_break = 0.01 * scatter(state.seed, cell)
+    outputs[0] = total + tie_break

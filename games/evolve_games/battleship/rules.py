@@ -9,19 +9,34 @@ from pydantic import Field, model_validator
 
 from evolve.game import Episode, Floats, Ints, Options, Ticks, array, below, i32, routine, rule
 
-REACH, LARGEST, MOST_SHIPS = 4, 12, 10
-STRIDE = LARGEST + 2 * REACH
+LARGEST = 12  # cells along a side
+MOST_SHIPS = 10
+SHORTEST_SHIP = 2
+LONGEST_SHIP = 5
+SHIP_LENGTHS = LONGEST_SHIP - SHORTEST_SHIP + 1  # how many different lengths there are
+
+REACH = LONGEST_SHIP - 1  # how far the network sees from a cell in each direction, and the width of the margin
+STRIDE = LARGEST + 2 * REACH  # from a cell to the one below it
 CELLS = STRIDE * STRIDE
-DIRECTIONS = (-1, 1, -STRIDE, STRIDE)
-OFF_BOARD, MISS, SUNK, OPEN, HIT = range(5)  # no ship afloat can lie on a mark below OPEN
-SHOT = np.float32(-np.inf)
+ACROSS = 1
+DOWN = STRIDE
+DIRECTIONS = (-ACROSS, ACROSS, -DOWN, DOWN)
+
+# What the shooter knows of a cell. No ship that is afloat can lie on a mark below OPEN.
+OFF_BOARD, MISS, SUNK, OPEN, HIT = range(5)
+SHOT = np.float32(-np.inf)  # the score of a cell that has been fired at
+
+# The inputs are two bits for each cell of the four arms around a cell, and then the ships that are left.
+ARM_BITS = 2 * REACH
+VIEW_BITS = len(DIRECTIONS) * ARM_BITS
+INPUTS = VIEW_BITS + SHIP_LENGTHS
 
 
 class BattleshipOptions(Options):
     max_ticks: Ticks = LARGEST * LARGEST
     size: int = Field(10, ge=2, le=LARGEST)
     """Cells along each side."""
-    fleet: tuple[Annotated[int, Field(ge=2, le=REACH + 1)], ...] = Field(
+    fleet: tuple[Annotated[int, Field(ge=SHORTEST_SHIP, le=LONGEST_SHIP)], ...] = Field(
         (5, 4, 3, 3, 2), min_length=1, max_length=MOST_SHIPS
     )
     """The length of each ship, from 2 to 5. Together they may cover up to a third of the board."""
@@ -51,14 +66,16 @@ class Battleship(Episode):
     """The cell of the latest shot."""
     sunk: i32
     damage: Annotated[Ints, array(np.int32, MOST_SHIPS)]
-    afloat: Annotated[Floats, array(np.float32, REACH)]
-    """For each length from 2, how many such ships the shooter must assume are left."""
+    """The hits on each ship."""
+    afloat: Annotated[Floats, array(np.float32, SHIP_LENGTHS)]
+    """For each length from the shortest, how many such ships the shooter must assume are left."""
     marks: Annotated[NDArray[np.uint8], array(np.uint8, CELLS)]
     ships: Annotated[NDArray[np.uint8], array(np.uint8, CELLS)]
     """One more than the index of the ship on each cell, or 0. No input and no baseline reads an unshot cell's."""
     asked: Annotated[NDArray[np.uint16], array(np.uint16, LARGEST * LARGEST)]
     """The cell of each of this tick's queries: those whose view has changed."""
     scores: Annotated[Floats, array(np.float32, CELLS)]
+    """The player's latest score for each cell. The highest is fired at."""
 
 
 @rule
@@ -68,8 +85,10 @@ def cell_at(row: int, column: int) -> int:
 
 @rule
 def fits(state: Battleship, first: int, direction: int, length: int) -> bool:
+    """Say whether a ship that starts on the cell `first` would lie on the board, clear of other ships."""
     for part in range(length):
-        if state.marks[first + part * direction] == OFF_BOARD or state.ships[first + part * direction]:
+        cell = first + part * direction
+        if state.marks[cell] == OFF_BOARD or state.ships[cell]:
             return False
     return True
 
@@ -79,9 +98,16 @@ def place_fleet(state: Battleship, options: BattleshipOptions) -> None:
     """Draw every ship at random, and start again on any overlap, so that all fleets are equally likely."""
     placed = 0
     while placed < len(options.lengths):
-        length, across = options.lengths[placed], below(state, 2) == 0
-        along, aside = below(state, options.size - length + 1), below(state, options.size)
-        first, direction = (cell_at(aside, along), 1) if across else (cell_at(along, aside), STRIDE)
+        length = options.lengths[placed]
+        across = below(state, 2) == 0
+        along = below(state, options.size - length + 1)
+        aside = below(state, options.size)
+        if across:
+            first = cell_at(aside, along)
+            direction = ACROSS
+        else:
+            first = cell_at(along, aside)
+            direction = DOWN
         if fits(state, first, direction, length):
             placed += 1
             for part in range(length):
@@ -94,6 +120,7 @@ def place_fleet(state: Battleship, options: BattleshipOptions) -> None:
 
 @rule
 def _ask(state: Battleship, cell: int) -> None:
+    """Add a query about a cell to this tick, if the cell is open."""
     if state.marks[cell] == OPEN:
         state.asked[state.queries] = cell
         state.queries += 1
@@ -111,38 +138,49 @@ def reset(state: Battleship, options: BattleshipOptions) -> None:
     for cell in options.board:
         state.marks[cell] = OPEN
     for length in options.lengths:
-        state.afloat[length - 2] += 1
+        state.afloat[length - SHORTEST_SHIP] += 1
     place_fleet(state, options)
     _ask_all(state, options)
 
 
 @rule
-def _view(state: Battleship, cell: int, direction: int) -> int:
-    """One arm of the cross around a cell, as bits: which of its cells are hits, and below those, which are cut off."""
-    bits, cut = 0, 0
+def _arm(state: Battleship, cell: int, direction: int) -> int:
+    """Return one arm of the cross around a cell, as bits.
+
+    The high half says which of the arm's cells are hits. The low half says which are cut off, by a mark that no
+    ship afloat can cross. In each half the nearest cell comes first. This runs for every query, so it has no branches.
+    """
+    bits = 0
+    cut = 0
     for distance in range(REACH):
-        mark = state.marks[np.uint64(cell + (distance + 1) * direction)]
+        mark = state.marks[np.uint64(cell + (distance + 1) * direction)]  # unsigned, to save the test for a negative
         cut |= int(mark < OPEN)
-        bits |= (cut | (int(mark == HIT) & ~cut) << REACH) << (REACH - 1 - distance)
+        hit = int(mark == HIT) & ~cut
+        bits |= (cut | (hit << REACH)) << (REACH - 1 - distance)
     return bits
 
 
 @rule
+def _larger_first(one: int, other: int, width: int) -> int:
+    """Join two sets of `width` bits, with the larger in the high half."""
+    return (max(one, other) << width) | min(one, other)
+
+
+@rule
 def observe(state: Battleship, options: BattleshipOptions, inputs: Floats) -> None:
-    """The arms are put in a fixed order, so that a board and its mirror images look the same."""
+    """Write the view from the cell in question. Its arms are sorted, so that mirror images look the same."""
     cell = int(state.asked[state.query])
-    left, right, up, down = (
-        _view(state, cell, -1),
-        _view(state, cell, 1),
-        _view(state, cell, -STRIDE),
-        _view(state, cell, STRIDE),
-    )
-    row, column = max(left, right) << 8 | min(left, right), max(up, down) << 8 | min(up, down)
-    bits = np.uint32(max(row, column) << 16 | min(row, column))
-    for bit in range(32):
-        inputs[bit] = np.int32(bits >> np.uint32(31 - bit) & np.uint32(1))
-    for length in range(REACH):
-        inputs[32 + length] = state.afloat[length]
+    left = _arm(state, cell, -ACROSS)
+    right = _arm(state, cell, ACROSS)
+    up = _arm(state, cell, -DOWN)
+    down = _arm(state, cell, DOWN)
+    row = _larger_first(left, right, ARM_BITS)
+    column = _larger_first(up, down, ARM_BITS)
+    bits = np.uint32(_larger_first(row, column, 2 * ARM_BITS))
+    for bit in range(VIEW_BITS):
+        inputs[bit] = np.int32((bits >> np.uint32(VIEW_BITS - 1 - bit)) & np.uint32(1))
+    for index in range(SHIP_LENGTHS):
+        inputs[VIEW_BITS + index] = state.afloat[index]
 
 
 @rule
@@ -154,13 +192,16 @@ def answer(state: Battleship, options: BattleshipOptions, outputs: Floats) -> No
 def fire(state: Battleship, options: BattleshipOptions, cell: int) -> None:
     """Shoot at an open cell, and list the cells that must be scored again."""
     ship = int(state.ships[cell]) - 1
-    state.shots, state.last, state.scores[cell] = state.shots + 1, cell, SHOT
-    state.marks[cell], state.queries = MISS if ship < 0 else HIT, 0
+    state.shots = state.shots + 1
+    state.last = cell
+    state.scores[cell] = SHOT
+    state.marks[cell] = MISS if ship < 0 else HIT
+    state.queries = 0
     if ship >= 0:
         state.damage[ship] += 1
-    if ship >= 0 and state.damage[ship] == options.lengths[ship]:
-        _sink(state, options, ship)
-        return
+        if state.damage[ship] == options.lengths[ship]:
+            _sink(state, options, ship)
+            return
     for direction in DIRECTIONS:
         for distance in range(1, REACH + 1):
             if state.marks[cell + distance * direction] < OPEN:
@@ -170,26 +211,35 @@ def fire(state: Battleship, options: BattleshipOptions, cell: int) -> None:
 
 @rule
 def _sink(state: Battleship, options: BattleshipOptions, ship: int) -> None:
-    state.sunk, state.marks[state.last] = state.sunk + 1, SUNK
-    state.done = state.success = state.sunk == len(options.lengths)
+    """Mark what the shooter learns from sinking a ship, and ask about every open cell again."""
+    state.sunk += 1
+    state.marks[state.last] = SUNK
+    state.success = state.sunk == len(options.lengths)
+    state.done = state.success
     if options.announce == "ship":
-        state.afloat[options.lengths[ship] - 2] -= 1
+        state.afloat[options.lengths[ship] - SHORTEST_SHIP] -= 1
         for cell in options.board:
             state.marks[cell] = SUNK if state.ships[cell] == ship + 1 else state.marks[cell]
     else:  # any ship may be the one that sank
-        for length in range(REACH):
-            state.afloat[length] *= 1 - 1 / (len(options.lengths) - state.sunk + 1)
+        for index in range(SHIP_LENGTHS):
+            state.afloat[index] *= 1 - 1 / (len(options.lengths) - state.sunk + 1)
     _ask_all(state, options)
 
 
 @rule
 def step(state: Battleship, options: BattleshipOptions, outputs: Floats) -> float:
-    chosen, best, hits = 0, SHOT, 0
+    """Fire at the cell with the highest score. Every shot costs 1."""
+    chosen = 0
+    best = SHOT
     for cell in options.board:
-        if state.scores[np.uint64(cell)] > best:
-            chosen, best = cell, state.scores[np.uint64(cell)]
+        score = state.scores[np.uint64(cell)]
+        if score > best:
+            chosen = cell
+            best = score
+    hits = 0
     for ship in range(len(options.lengths)):
         hits += state.damage[ship]
-    state.shots_after_first_hit += hits > 0
+    if hits > 0:
+        state.shots_after_first_hit += 1
     fire(state, options, chosen)
     return -1.0

@@ -6,12 +6,16 @@ from evolve.game import Game, Look
 from evolve_games.coop import baselines, drawing, rules
 from evolve_games.coop.world import Coop, CoopOptions
 
+# For each seat, the key of each action. Waiting has none.
 KEYS = (("w", "s", "a", "d", None, "space"), ("up", "down", "left", "right", None, "right shift"))
 
 
 def control(state: Coop, options: CoopOptions, keys: Collection[str]) -> list[float]:
-    choice = max((action for action, key in enumerate(KEYS[state.seat]) if key in keys), default=rules.STAY)
-    return [baselines.SURE * (action == choice) for action in range(rules.ACTIONS)]
+    """Choose the last action whose key is held, so that a strike comes before a move."""
+    held = [action for action, key in enumerate(KEYS[state.seat]) if key in keys]
+    outputs = [0.0] * rules.ACTIONS
+    outputs[max(held, default=rules.STAY)] = baselines.SURE
+    return outputs
 
 
 GAME = Game(

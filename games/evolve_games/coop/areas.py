@@ -1,4 +1,4 @@
-"""Behaviour maps: the kinds of cell, our own areas as text, and areas that users paint with one pixel for each cell."""
+"""The maps of areas: the kinds of cell, our own areas as text, and areas painted with one pixel for each cell."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 
 from evolve.game import pixels
 
-ROWS, COLUMNS, MOST_MONSTERS = 24, 32, 16
+ROWS = 24
+COLUMNS = 32
+MOST_MONSTERS = 16
 TOLERANCE = 20  # levels by which a painted colour may be off
 
-# Each kind's letter in our maps, its name, and its colour in a picture. Fire's kind always comes just before Water's.
+# Each kind's letter in our maps, its name, and its colour in a picture. The rules rely on the order: Fire's kind comes
+# just before Water's, the kinds before FLOOR can block the way, and those from LOG on are monsters.
 LEGEND = [
     ("#", "wall", (0, 0, 0)),
     ("o", "rock", (128, 128, 128)),
@@ -104,24 +107,13 @@ OUR_AREAS = {
 
 @lru_cache(maxsize=32)
 def read_area(area: str) -> NDArray[np.uint8]:
-    """The kinds of one of our areas or of a picture, shaped [row, column]. Raises ValueError with the cause."""
+    """Return the kinds of cell in one of our areas or in a picture, shaped [row, column].
+
+    A picture that is not a playable area raises a ValueError that gives the cause.
+    """
     if area in OUR_AREAS:
-        letters = [letter for letter, _, _ in LEGEND]
-        return np.array(
-            [[letters.index(letter) for letter in line] for line in OUR_AREAS[area].split("\n")[1:]], np.uint8
-        )
-    picture = pixels(area)
-    if picture.shape[0] > ROWS or picture.shape[1] > COLUMNS:
-        size = f"{picture.shape[1]} x {picture.shape[0]}"
-        raise ValueError(f"an area has one pixel for each cell, up to {COLUMNS} x {ROWS}, and this is {size}")
-    errors = np.abs(picture[:, :, None, :3].astype(int) - PALETTE).max(axis=3)
-    clear = picture[:, :, 3] < 128
-    kinds = np.where(clear, FLOOR, errors.argmin(axis=2)).astype(np.uint8)
-    for y, x in np.argwhere((errors.min(axis=2) > TOLERANCE) & ~clear)[:1]:
-        seen = "#{:02x}{:02x}{:02x}".format(*picture[y, x])
-        raise ValueError(
-            f"the pixel at x={x}, y={y} has the unknown colour {seen}. The nearest is {_named(kinds[y, x])}"
-        )
+        return _read_text(OUR_AREAS[area])
+    kinds = _read_picture(area)
     for kind in FIRE_START, WATER_START, DOOR:
         if kind not in kinds:
             raise ValueError(f"no pixel has the colour of a {_named(kind)}")
@@ -130,13 +122,40 @@ def read_area(area: str) -> NDArray[np.uint8]:
     return kinds
 
 
+def _read_text(text: str) -> NDArray[np.uint8]:
+    letters = [letter for letter, _, _ in LEGEND]
+    lines = text.strip().splitlines()
+    return np.array([[letters.index(letter) for letter in line] for line in lines], np.uint8)
+
+
+def _read_picture(source: str) -> NDArray[np.uint8]:
+    """Give each pixel the kind with the nearest colour. A transparent pixel is floor."""
+    picture = pixels(source)
+    height, width, _ = picture.shape
+    if height > ROWS or width > COLUMNS:
+        size = f"{width} x {height}"
+        raise ValueError(f"an area has one pixel for each cell, up to {COLUMNS} x {ROWS}, and this is {size}")
+    errors = np.abs(picture[:, :, None, :3].astype(int) - PALETTE).max(axis=3)  # [row, column, kind]
+    transparent = picture[:, :, 3] < 128
+    kinds = np.where(transparent, FLOOR, errors.argmin(axis=2)).astype(np.uint8)
+    unknown = np.argwhere((errors.min(axis=2) > TOLERANCE) & ~transparent)
+    if len(unknown):
+        y, x = unknown[0]
+        seen = "#{:02x}{:02x}{:02x}".format(*picture[y, x])
+        nearest = _named(kinds[y, x])
+        raise ValueError(f"the pixel at x={x}, y={y} has the unknown colour {seen}. The nearest is {nearest}")
+    return kinds
+
+
 def _named(kind: int) -> str:
-    return "{}, #{:02x}{:02x}{:02x}".format(LEGEND[kind][1], *LEGEND[kind][2])
+    """Return a kind's name and colour, for a message."""
+    _, name, colour = LEGEND[kind]
+    return "{}, #{:02x}{:02x}{:02x}".format(name, *colour)
 
 
 def save_picture(area: str, path: Path) -> None:
     """Write one of our areas as a PNG to edit. An existing file is never replaced."""
-    from PIL import Image
+    from PIL import Image  # here, so that training does not wait for it to load
 
     with path.open("xb") as file:
         Image.fromarray(PALETTE[read_area(area)]).save(file, "PNG")

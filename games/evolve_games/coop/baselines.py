@@ -21,42 +21,64 @@ from evolve_games.coop.world import (
 
 SURE = 100.0  # large outputs leave the softmax no choice
 
+# What a choice is worth, where a step straight towards the goal is worth 1.
+WAITING = -0.5
+JITTER = 0.2
+BLOCKED_PENALTY = 9
+DANGER_PENALTY = 5
+STRIKE_BONUS = 3  # over waiting, when a monster is in reach
+
+
+@rule
+def _danger_penalty(state: Coop, x: int, y: int, dodges: bool) -> int:
+    return DANGER_PENALTY if dodges and in_danger(state, x, y) else 0
+
 
 @rule
 def _decide(state: Coop, outputs: Floats, dodges: bool, strikes: bool) -> None:
+    """Write what each action is worth to the player who is being asked.
+
+    Their goal is the plate, then the orb, then a monster while the door is shut, and then the door.
+    """
     seat = state.seat
-    player, landmarks = state.players[seat], state.landmarks[seat]
+    player = state.players[seat]
+    landmarks = state.landmarks[seat]
     nearest, threatened = nearest_monster(state, player)
-    goal = state.monsters[nearest] if threatened and not door_open(state) else landmarks[EXIT]
-    if not has_orb(state, seat):
-        goal = landmarks[ORB]
     if landmarks[PLATE, X] != ABSENT and not walls_open(state, seat):
         goal = landmarks[PLATE]
-    dx, dy = goal[X] - player[X], goal[Y] - player[Y]
+    elif not has_orb(state, seat):
+        goal = landmarks[ORB]
+    elif threatened and not door_open(state):
+        goal = state.monsters[nearest]
+    else:
+        goal = landmarks[EXIT]
+    dx = goal[X] - player[X]
+    dy = goal[Y] - player[Y]
     for way in range(len(MOVES)):
-        x, y = player[X] + MOVES[way][0], player[Y] + MOVES[way][1]
-        gain = (MOVES[way][0] * dx + MOVES[way][1] * dy) / max(1, abs(dx) + abs(dy))
-        outputs[way] = (
-            gain + 0.2 * scatter(state.tick, way) - 9 * blocked(state, x, y) - 5 * (dodges and in_danger(state, x, y))
-        )
-    outputs[STAY] = -0.5 - 5 * (dodges and in_danger(state, player[X], player[Y]))
-    outputs[STRIKE] = outputs[STAY] + (
-        3 if strikes and threatened and distance(player, state.monsters[nearest]) == 1 else -1
-    )
+        step_x, step_y = MOVES[way]
+        x = player[X] + step_x
+        y = player[Y] + step_y
+        progress = (step_x * dx + step_y * dy) / max(1, abs(dx) + abs(dy))
+        jitter = JITTER * scatter(state.tick, way)
+        blocked_penalty = BLOCKED_PENALTY if blocked(state, x, y) else 0
+        outputs[way] = progress + jitter - blocked_penalty - _danger_penalty(state, x, y, dodges)
+    outputs[STAY] = WAITING - _danger_penalty(state, player[X], player[Y], dodges)
+    can_hit = strikes and threatened and distance(player, state.monsters[nearest]) == 1
+    outputs[STRIKE] = outputs[STAY] + (STRIKE_BONUS if can_hit else -1)
     for action in range(ACTIONS):
         outputs[action] *= SURE
 
 
 @rule
 def hero(state: Coop, options: CoopOptions, outputs: Floats) -> None:
-    _decide(state, outputs, True, True)
+    _decide(state, outputs, dodges=True, strikes=True)
 
 
 @rule
 def never_dodge(state: Coop, options: CoopOptions, outputs: Floats) -> None:
-    _decide(state, outputs, False, True)
+    _decide(state, outputs, dodges=False, strikes=True)
 
 
 @rule
 def never_strike(state: Coop, options: CoopOptions, outputs: Floats) -> None:
-    _decide(state, outputs, True, False)
+    _decide(state, outputs, dodges=True, strikes=False)

@@ -12,21 +12,47 @@ from evolve_games.coop import areas
 from evolve_games.coop.areas import COLUMNS, DOOR, FIRE_ORB, FIRE_PLATE, FIRE_START, FLOOR, LOG, LORD, ROWS, SHARED_PATH
 
 FIRE, WATER = range(2)
+SEATS = 2
 PLAYER_HEALTH = 6
 MONSTER_HEALTH = (3, 1, 3, 3, 60)  # from the log monster to the Dark Lord
 ABSENT = -1
-MONSTER_ROOM, SHOT_ROOM = areas.MOST_MONSTERS + 4, 48
+MONSTER_ROOM = areas.MOST_MONSTERS + 4  # rows in the table of monsters, with some to spare for summoned skeletons
+SHOT_ROOM = 48
+MIRROR_ROWS = 1  # the bits of a number that says how a map is flipped
+MIRROR_COLUMNS = 2
 
-# The columns of the state's tables. Every one starts with a place.
+# Players, monsters, shots and landmarks are rows of tables in the state. Every row starts with a place.
 X, Y = range(2)
-HEALTH, WAIT = 2, 3  # of players and monsters; WAIT counts down to the next strike or move
-ACTION, OUT, OPEN_UNTIL, PLAYER_COLUMNS = range(4, 8)  # OPEN_UNTIL is for the walls that this player's plate opens
-KIND, AWAKE, MONSTER_COLUMNS = range(4, 7)
-DX, DY, MISSILE, FUSE, SHOT_COLUMNS = range(2, 7)
-PLATE, ORB, EXIT, LANDMARKS = range(4)
+
+# The next columns of both players and monsters.
+HEALTH = 2
+WAIT = 3  # counts down to the next strike or move
+
+# The rest of a player's columns.
+ACTION = 4
+OUT = 5  # 1 once the player has left by the door
+OPEN_UNTIL = 6  # the tick until which this player's plate holds its walls open
+PLAYER_COLUMNS = 7
+
+# The rest of a monster's columns.
+KIND = 4
+AWAKE = 5
+MONSTER_COLUMNS = 6
+
+# The rest of a shot's columns.
+DX = 2
+DY = 3
+MISSILE = 4  # its kind
+FUSE = 5  # counts down until it flies or explodes
+SHOT_COLUMNS = 6
+
+# Each player's landmarks.
+PLATE, ORB, EXIT = range(3)
+LANDMARKS = 3
 
 
-def _area(source: str) -> str:
+def _checked_area(source: str) -> str:
+    """Check one entry of the `areas` option. A picture's path is replaced by the picture itself."""
     if source not in areas.OUR_AREAS:
         if "." not in source and not source.startswith("data:"):
             raise ValueError(f"an area is a picture, or one of {', '.join(areas.OUR_AREAS)}")
@@ -37,7 +63,7 @@ def _area(source: str) -> str:
 
 class CoopOptions(Options):
     max_ticks: Ticks = 2000
-    areas: tuple[Annotated[str, AfterValidator(_area)], ...] = Field(
+    areas: tuple[Annotated[str, AfterValidator(_checked_area)], ...] = Field(
         tuple(areas.OUR_AREAS), min_length=1, max_length=16
     )
     """The chain: names of our areas, or pictures."""
@@ -50,7 +76,7 @@ class CoopOptions(Options):
 
     @cached_property
     def maps(self) -> NDArray[np.uint8]:
-        """[area, row, column], walled in."""
+        """The kinds of cell, shaped [area, row, column], with a wall around each area."""
         maps = np.zeros((len(self.areas), ROWS + 2, COLUMNS + 2), np.uint8)
         for grid, (rows, columns), area in zip(maps, self.sizes, self.areas, strict=True):
             grid[1 : rows + 1, 1 : columns + 1] = areas.read_area(area)
@@ -58,6 +84,7 @@ class CoopOptions(Options):
 
     @cached_property
     def sizes(self) -> Ints:
+        """The rows and columns of each area, without that wall."""
         return np.array([areas.read_area(area).shape for area in self.areas], np.int32)
 
     @cached_property
@@ -66,6 +93,7 @@ class CoopOptions(Options):
 
 
 def _table(*shape: int) -> Any:
+    """Declare a table of whole numbers in the state."""
     return array(np.int32, *shape)
 
 
@@ -78,8 +106,8 @@ class Coop(Episode):
     """Ticks since the last reward."""
     monster_count: i32
     shot_count: i32
-    players: Annotated[Ints, _table(2, PLAYER_COLUMNS)]
-    landmarks: Annotated[Ints, _table(2, LANDMARKS, 2)]
+    players: Annotated[Ints, _table(SEATS, PLAYER_COLUMNS)]
+    landmarks: Annotated[Ints, _table(SEATS, LANDMARKS, 2)]
     """Where each player's plate, orb and door are. An x of ABSENT means none, or an orb that is taken."""
     monsters: Annotated[Ints, _table(MONSTER_ROOM, MONSTER_COLUMNS)]
     shots: Annotated[Ints, _table(SHOT_ROOM, SHOT_COLUMNS)]
@@ -90,58 +118,95 @@ class Coop(Episode):
 
 @rule
 def add_monster(state: Coop, kind: int, x: int, y: int) -> None:
+    """Add a monster, if there is room for it. Only a log monster starts asleep."""
     if state.monster_count < MONSTER_ROOM:
         monster = state.monsters[state.monster_count]
-        monster[X], monster[Y], monster[KIND], monster[HEALTH] = x, y, kind, MONSTER_HEALTH[kind - LOG]
-        monster[WAIT], monster[AWAKE] = 3 + below(state, 3), kind != LOG
+        monster[X] = x
+        monster[Y] = y
+        monster[KIND] = kind
+        monster[HEALTH] = MONSTER_HEALTH[kind - LOG]
+        monster[WAIT] = 3 + below(state, 3)
+        monster[AWAKE] = kind != LOG
         state.monster_count += 1
 
 
 @routine
 def _pick(state: Coop, kind: int, place: Ints) -> None:
-    """Choose one of the cells of a kind."""
-    seen, place[X] = 0, ABSENT
+    """Write a random one of the cells of a kind into `place`, or ABSENT if there is none."""
+    place[X] = ABSENT
+    seen = 0
     for y in range(ROWS + 2):
         for x in range(COLUMNS + 2):
             if state.cells[y, x] == kind:
                 seen += 1
                 if below(state, seen) == 0:
-                    place[X], place[Y] = x, y
+                    place[X] = x
+                    place[Y] = y
 
 
-@routine
-def enter_area(state: Coop, options: CoopOptions) -> None:
-    """The seed mirrors the map, picks among its starts and orbs, and moves each monster by up to a cell."""
-    rows, columns, flips = options.sizes[state.area, 0], options.sizes[state.area, 1], below(state, 4)
+@rule
+def _copy_map(state: Coop, options: CoopOptions) -> None:
+    """Copy the area's map into the state, mirrored at random."""
+    rows = options.sizes[state.area, 0]
+    columns = options.sizes[state.area, 1]
+    flips = below(state, 4)
     for y in range(ROWS + 2):
         for x in range(COLUMNS + 2):
-            row, column = (
-                rows + 1 - y if flips & 1 and y <= rows else y,
-                columns + 1 - x if flips & 2 and x <= columns else x,
-            )
-            state.cells[y, x], state.prizes[y, x] = options.maps[state.area, row, column], 0
-    state.monster_count = state.shot_count = 0
-    for seat in range(2):
-        player = state.players[seat]
-        player[HEALTH], player[WAIT], player[OUT], player[OPEN_UNTIL] = PLAYER_HEALTH, 0, False, ABSENT
-        _pick(state, FIRE_START + seat, player)
-        for landmark, kind in (PLATE, FIRE_PLATE + seat), (ORB, FIRE_ORB + seat), (EXIT, DOOR):
-            _pick(state, kind, state.landmarks[seat, landmark])
+            row = rows + 1 - y if flips & MIRROR_ROWS and y <= rows else y
+            column = columns + 1 - x if flips & MIRROR_COLUMNS and x <= columns else x
+            state.cells[y, x] = options.maps[state.area, row, column]
+            state.prizes[y, x] = 0
+
+
+@rule
+def _place_player(state: Coop, seat: int) -> None:
+    """Heal a player, and pick their start and their landmarks among those that the map offers."""
+    player = state.players[seat]
+    player[HEALTH] = PLAYER_HEALTH
+    player[WAIT] = 0
+    player[OUT] = False
+    player[OPEN_UNTIL] = ABSENT
+    _pick(state, FIRE_START + seat, player)
+    for landmark, kind in (PLATE, FIRE_PLATE + seat), (ORB, FIRE_ORB + seat), (EXIT, DOOR):
+        _pick(state, kind, state.landmarks[seat, landmark])
+
+
+@rule
+def _place_monsters_and_prizes(state: Coop, options: CoopOptions) -> None:
+    """Add the map's monsters, each moved by up to a cell, and its paths' prizes. What marked them becomes floor."""
+    rows = options.sizes[state.area, 0]
+    columns = options.sizes[state.area, 1]
     for y in range(1, rows + 1):
         for x in range(1, columns + 1):
             kind = int(state.cells[y, x])
             if kind >= LOG:
-                near_x, near_y = x + below(state, 3) - 1, y + below(state, 3) - 1
-                moved = state.cells[near_y, near_x] == FLOOR
-                add_monster(state, kind, near_x if moved else x, near_y if moved else y)
+                near_x = x + below(state, 3) - 1
+                near_y = y + below(state, 3) - 1
+                free = state.cells[near_y, near_x] == FLOOR
+                add_monster(state, kind, near_x if free else x, near_y if free else y)
+            elif kind == SHARED_PATH:
+                state.prizes[y, x] = (1 << FIRE) | (1 << WATER)
             elif kind >= areas.FIRE_PATH:
-                state.prizes[y, x] = 3 if kind == SHARED_PATH else 1 << (kind - areas.FIRE_PATH)
+                seat = kind - areas.FIRE_PATH
+                state.prizes[y, x] = 1 << seat
             if kind >= FIRE_ORB:
                 state.cells[y, x] = FLOOR
 
 
+@routine
+def enter_area(state: Coop, options: CoopOptions) -> None:
+    """Lay out the current area, in one of the many ways that the seed can pick."""
+    _copy_map(state, options)
+    state.monster_count = 0
+    state.shot_count = 0
+    for seat in range(SEATS):
+        _place_player(state, seat)
+    _place_monsters_and_prizes(state, options)
+
+
 @rule
 def distance(one: Ints, other: Ints) -> int:
+    """Return the Manhattan distance between the places of two rows."""
     return int(abs(one[X] - other[X]) + abs(one[Y] - other[Y]))
 
 
@@ -152,7 +217,10 @@ def has_orb(state: Coop, seat: int) -> bool:
 
 @rule
 def walls_open(state: Coop, element: int) -> bool:
-    """An element's walls keep the other player from their orb. They fall for good once that orb is taken."""
+    """Say whether an element's walls are open.
+
+    They keep the other player from their orb. The plate opens them for a while, and they fall once that orb is taken.
+    """
     return has_orb(state, 1 - element) or bool(state.tick <= state.players[element, OPEN_UNTIL])
 
 
@@ -166,20 +234,24 @@ def lord_present(state: Coop) -> bool:
 
 @rule
 def door_open(state: Coop) -> bool:
+    """Say whether both orbs are taken and no Dark Lord is left."""
     return has_orb(state, FIRE) and has_orb(state, WATER) and not lord_present(state)
 
 
 @rule
 def solid(state: Coop, x: int, y: int) -> bool:
+    """Say whether the ground of a cell stops players, monsters and missiles."""
     kind = int(state.cells[y, x])
-    if kind >= FLOOR or kind <= areas.OBSTACLE:
+    if kind >= FLOOR or kind <= areas.OBSTACLE:  # it never opens or shuts
         return kind < FLOOR
-    return not (door_open(state) if kind == DOOR else walls_open(state, kind - areas.FIRE_WALL))
+    if kind == DOOR:
+        return not door_open(state)
+    return not walls_open(state, kind - areas.FIRE_WALL)
 
 
 @rule
 def blocked(state: Coop, x: int, y: int) -> bool:
-    """Whether the ground or a monster is in the way."""
+    """Say whether the ground or a monster is in the way."""
     for index in range(state.monster_count):
         if state.monsters[index, X] == x and state.monsters[index, Y] == y:
             return True

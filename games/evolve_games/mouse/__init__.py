@@ -9,6 +9,7 @@ from evolve_games.mouse.world import Fight, MouseOptions
 
 
 def control(state: Fight, options: MouseOptions, keys: Collection[str]) -> list[float]:
+    """Return the mouse's four outputs: the x and y of its move, whether it attacks, and whether it interacts."""
     return [*held_direction(keys, WASD), float("space" in keys), float("left shift" in keys)]
 
 
@@ -18,7 +19,7 @@ GAME = Game(
     state=Fight,
     options=MouseOptions,
     inputs=rules.INPUTS,
-    outputs=drawing.DEEDS,
+    outputs=rules.ACTION_NAMES,
     reset=rules.reset,
     observe=rules.observe,
     answer=rules.answer,

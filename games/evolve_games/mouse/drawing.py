@@ -3,16 +3,18 @@
 import math
 
 from evolve.game import HALF, Box, Canvas, Colour, Floats, Point, Sight, X, Y, blend, colours, turned
-from evolve_games._common.topdown import body_boxes, draw_bar, draw_room
+from evolve_games._common.topdown import EAST, WEST, body_boxes, draw_bar, draw_room, is_open
 from evolve_games.mouse import habits, mice, rules, world
 from evolve_games.mouse.world import FACE_X, FACE_Y, HEALTH, HEIGHT, HURT, KIND, STRIKE, WIDTH, Fight, MouseOptions
 
 PANEL = 400
 SIZE = (WIDTH + PANEL, HEIGHT)
-TINTS = (colours.ORANGE, colours.PINK, colours.GREEN, colours.SKY)
-COATS = (colours.WHITE, colours.GREY, colours.PINK, colours.GREEN)
-DEEDS = ("attack", "approach", "flee", "wander")
-WORDS = {
+LEFT = WIDTH + 30  # the edges of the panel's contents
+RIGHT = WIDTH + PANEL - 30
+TINTS = (colours.ORANGE, colours.PINK, colours.GREEN, colours.SKY)  # of each room
+COATS = (colours.WHITE, colours.GREY, colours.PINK, colours.GREEN)  # of each kind of creature
+MAP_PLACES = ((0, 0), (1, 0), (1, 1), (0, 1))  # the column and row of each room
+MESSAGES = {
     world.ENTERED: "Room {number}",
     world.KILLED: "The {name} is dead",
     world.LEVELLED: "Level {number}: they return",
@@ -24,26 +26,30 @@ WORDS = {
 
 
 class Sketch:
-    """Draws in a creature's own frame."""
+    """Draws one creature. A point is (ahead, aside) from its centre, in units of half its size."""
 
     def __init__(self, canvas: Canvas, body: list[float], tick: int) -> None:
-        self.canvas, self.body, self.sway = canvas, body, math.sin(tick * 0.7 + body[X] / 40)
+        self.canvas = canvas
+        self.body = body
+        self.sway = math.sin(tick * 0.7 + body[X] / 40)
         self.coat = blend(COATS[int(body[KIND])], colours.RED, body[HURT] / rules.HURT_TICKS)
 
     def at(self, *shape: Point) -> list[Point]:
+        """Return where the points of a shape are on screen."""
         body = self.body
         return turned(shape, (body[X], body[Y]), (body[FACE_X] * body[HALF], body[FACE_Y] * body[HALF]))
 
     def pair(self, x: float, y: float, radius: float, colour: Colour) -> None:
-        """A disc, and its mirror image."""
+        """Draw a disc, and its mirror image on the creature's other side."""
         for centre in self.at((x, y), (x, -y)):
             self.canvas.circle(centre, radius * self.body[HALF], colour)
 
     def outline(self, colour: Colour, *half: Point) -> None:
+        """Draw a symmetrical shape from one half of its outline."""
         self.canvas.polygon(self.at(*half, *((x, -y) for x, y in reversed(half))), colour)
 
     def mouse(self) -> None:
-        tail = [(-0.8 - 0.2 * n, 0.07 * n * math.sin(self.sway + n)) for n in range(5)]
+        tail = [(-0.8 - 0.2 * joint, 0.07 * joint * math.sin(self.sway + joint)) for joint in range(5)]
         self.canvas.line(self.at(*tail), colours.PINK, 6)
         self.pair(-0.25, 0, 0.68, blend(self.coat, colours.GREY, 0.35))
         self.outline(self.coat, (1, 0.06), (0.45, 0.42), (0.1, 0.4), (-0.05, 0.15))
@@ -81,81 +87,127 @@ class Sketch:
         self.pair(0.72, 0.18, 0.06, colours.NIGHT)
 
 
+def _draw_attack(canvas: Canvas, state: Fight, index: int) -> None:
+    """Draw three claw marks over the square that a creature has just attacked."""
+    body = state.bodies[index].tolist()
+    centre = rules.attack_box(state.bodies[index])
+    colour = colours.YELLOW if index == 0 else colours.RED
+    flash = blend(colours.NIGHT, colour, 0.3 + body[STRIKE] / 4)
+    for claw in -1, 0, 1:
+        scratch = turned([(-20, 16 * claw), (25, 20 * claw)], centre, (body[FACE_X], body[FACE_Y]))
+        canvas.line(scratch, flash, 7)
+
+
 def _draw_creature(canvas: Canvas, state: Fight, index: int) -> None:
     body = state.bodies[index].tolist()
     kind = int(body[KIND])
     if body[STRIKE]:
-        x, y = rules.attack_box(state.bodies[index])
-        flash = blend(colours.NIGHT, colours.RED if index else colours.YELLOW, 0.3 + body[STRIKE] / 4)
-        for claw in -1, 0, 1:
-            scratch = turned([(-20, 16 * claw), (25, 20 * claw)], (x, y), (body[FACE_X], body[FACE_Y]))
-            canvas.line(scratch, flash, 7)
-    (Sketch.mouse, Sketch.mimic, Sketch.spider, Sketch.lizard)[kind](Sketch(canvas, body, int(state.tick)))
-    if index:
+        _draw_attack(canvas, state, index)
+    sketch = Sketch(canvas, body, int(state.tick))
+    draw_kind = (sketch.mouse, sketch.mimic, sketch.spider, sketch.lizard)[kind]
+    draw_kind()
+    if kind != world.MOUSE:
         bar = Box(body[X] - 45, body[Y] - body[HALF] - 24, 90, 10)
-        draw_bar(canvas, bar, body[HEALTH] / world.TRAITS[kind, world.VIGOUR], colours.RED)
+        draw_bar(canvas, bar, body[HEALTH] / world.TRAITS[kind, world.FULL_HEALTH], colours.RED)
 
 
-def _draw_panel(canvas: Canvas, state: Fight, options: MouseOptions) -> None:
-    left, by_hand, health = WIDTH + 30, state.habit == habits.PERSON, state.bodies[0, HEALTH]
-    canvas.rect(WIDTH, 0, PANEL, HEIGHT, colours.NIGHT)
-    canvas.text("You" if by_hand else f"The {habits.MICE[state.habit]}", (left, 55), 42, colours.WHITE, "left")
-    draw_bar(canvas, Box(left, 100, PANEL - 60, 26), health / world.TRAITS[world.MOUSE, world.VIGOUR], colours.GREEN)
+def _draw_figures(canvas: Canvas, state: Fight, options: MouseOptions) -> None:
+    by_hand = state.habit == habits.PERSON
+    title = "You" if by_hand else f"The {habits.MICE[state.habit]}"
+    canvas.text(title, (LEFT, 55), 42, colours.WHITE, "left")
+    health = state.bodies[0, HEALTH]
+    full_health = world.TRAITS[world.MOUSE, world.FULL_HEALTH]
+    draw_bar(canvas, Box(LEFT, 100, RIGHT - LEFT, 26), health / full_health, colours.GREEN)
     lives = ("lives", options.lives - state.deaths) if by_hand else ("falls", state.deaths)
-    for line, (name, value) in enumerate([("health", health), ("level", state.level), ("kills", state.kills), lives]):
-        canvas.text(name, (left, 175 + 52 * line), 32, colours.GREY, "left")
-        canvas.text(f"{value:.0f}", (WIDTH + PANEL - 30, 175 + 52 * line), 36, colours.WHITE, "right")
-    for room, (column, row) in enumerate([(0, 0), (1, 0), (1, 1), (0, 1)]):
-        x, y = left + 66 + 108 * column, 400 + 88 * row
-        canvas.rect(x, y, 100, 80, blend(colours.NIGHT, TINTS[room], 0.6 if room == state.room else 0.2), 8)
-        living = [enemy for index, enemy in enumerate(world.ENEMIES) if enemy[1] == room and not state.dead[index]]
-        for kind, _, post_x, post_y in living:
-            canvas.circle((x + post_x * 0.08, y + post_y * 0.08), 8, COATS[kind])
+    figures = [("health", health), ("level", state.level), ("kills", state.kills), lives]
+    for line, (name, value) in enumerate(figures):
+        y = 175 + 52 * line
+        canvas.text(name, (LEFT, y), 32, colours.GREY, "left")
+        canvas.text(f"{value:.0f}", (RIGHT, y), 36, colours.WHITE, "right")
+
+
+def _draw_map(canvas: Canvas, state: Fight) -> None:
+    """Draw the four rooms, with a dot at the post of each living enemy."""
+    for room, (column, row) in enumerate(MAP_PLACES):
+        x = LEFT + 66 + 108 * column
+        y = 400 + 88 * row
+        brightness = 0.6 if room == state.room else 0.2
+        canvas.rect(x, y, 100, 80, blend(colours.NIGHT, TINTS[room], brightness), 8)
+        for index, (kind, home, post_x, post_y) in enumerate(world.ENEMIES):
+            if home == room and not state.dead[index]:
+                canvas.circle((x + post_x * 0.08, y + post_y * 0.08), 8, COATS[kind])
+
+
+def _draw_messages(canvas: Canvas, state: Fight) -> None:
     for line, (message, number) in enumerate(state.messages.tolist()):
-        words = WORDS.get(message, "").format(number=number, name=world.NAMES[number % len(world.NAMES)])
-        canvas.text(words, (left, 640 + 54 * line), 28, blend(colours.WHITE, colours.STEEL, line / 4), "left")
+        name = world.NAMES[number % len(world.NAMES)]
+        words = MESSAGES.get(message, "").format(number=number, name=name)
+        canvas.text(words, (LEFT, 640 + 54 * line), 28, blend(colours.WHITE, colours.STEEL, line / 4), "left")
+
+
+def _draw_shut_door(canvas: Canvas, state: Fight, side: int) -> None:
+    """Draw a door, whose lock lights up once the room is clear."""
+    door_x, door_y = mice.door_at(side)
+    x = min(max(float(door_x), 25), WIDTH - 25)
+    y = min(max(float(door_y), 25), HEIGHT - 25)
+    width, height = (50, 200) if side in (EAST, WEST) else (250, 50)
+    canvas.rect(x - width / 2, y - height / 2, width, height, blend(colours.NIGHT, colours.ORANGE, 0.5), 8)
+    guarded = state.bodies[1:, HALF].any()
+    canvas.circle((x, y), 13, colours.NIGHT if guarded else colours.YELLOW)
+
+
+def _draw_cheese(canvas: Canvas, state: Fight) -> None:
+    centre = float(state.cheese[X]), float(state.cheese[Y])
+    canvas.polygon(turned([(-32, 22), (32, 22), (32, -8), (12, -26)], centre, (1, 0)), colours.YELLOW)
+    for hole in turned([(16, 6), (-6, 12), (12, -11)], centre, (1, 0)):
+        canvas.circle(hole, 5, colours.ORANGE)
 
 
 def draw_scene(canvas: Canvas, state: Fight, options: MouseOptions) -> None:
+    """Draw everything but the enemies, who are this game's players."""
     draw_room(canvas, options.rooms[state.room, state.doors], world.CELL, TINTS[state.room])
     for side in world.ONWARD[state.room], world.BACK[state.room]:
-        if not state.doors >> side & 1:
-            x, y = map(float, mice.door_at(side))
-            x, y, (width, height) = min(max(x, 25), WIDTH - 25), min(max(y, 25), HEIGHT - 25), (50, 200)
-            width, height = (250, 50) if side % 2 else (width, height)
-            canvas.rect(x - width / 2, y - height / 2, width, height, blend(colours.NIGHT, colours.ORANGE, 0.5), 8)
-            canvas.circle((x, y), 13, colours.NIGHT if state.bodies[1:, HALF].any() else colours.YELLOW)
+        if not is_open(state.doors, side):
+            _draw_shut_door(canvas, state, side)
     if state.cheese[HALF]:
-        centre = float(state.cheese[X]), float(state.cheese[Y])
-        canvas.polygon(turned([(-32, 22), (32, 22), (32, -8), (12, -26)], centre, (1, 0)), colours.YELLOW)
-        for hole in turned([(16, 6), (-6, 12), (12, -11)], centre, (1, 0)):
-            canvas.circle(hole, 5, colours.ORANGE)
+        _draw_cheese(canvas, state)
     _draw_creature(canvas, state, 0)
-    _draw_panel(canvas, state, options)
+    canvas.rect(WIDTH, 0, PANEL, HEIGHT, colours.NIGHT)
+    _draw_figures(canvas, state, options)
+    _draw_map(canvas, state)
+    _draw_messages(canvas, state)
 
 
 def draw_enemies(canvas: Canvas, state: Fight, options: MouseOptions, colour: Colour, lead: Fight) -> None:
-    for index in range(1, world.SLOTS if state.room == lead.room else 0):
+    """Draw the enemies in the lead's room. Their actions are labelled, unless a person is playing against them."""
+    if state.room != lead.room:
+        return
+    for index in range(1, world.SLOTS):
         x, y, half = state.bodies[index, : HALF + 1].tolist()
         if half and state is lead:
             _draw_creature(canvas, state, index)
             if state.habit != habits.PERSON:
-                canvas.text(DEEDS[int(state.bodies[index, world.ACTION])], (x, y - half - 48), 28, colours.GREY)
+                action = rules.ACTION_NAMES[int(state.bodies[index, world.ACTION])]
+                canvas.text(action, (x, y - half - 48), 28, colours.GREY)
         elif half:
             canvas.circle((x, y), 14, colour)
 
 
 def vision(state: Fight, options: MouseOptions, inputs: Floats) -> list[Sight]:
-    """An enemy's line to the mouse, and its heading."""
-    me, mouse = state.bodies[state.seat].tolist(), state.bodies[0].tolist()
-    if state.seat == 0 or not me[HALF]:
+    """Return an enemy's line to the mouse, and a line along its heading."""
+    enemy = state.bodies[state.seat].tolist()
+    mouse = state.bodies[0].tolist()
+    if state.seat == 0 or not enemy[HALF]:
         return []
-    start, ahead = (me[X], me[Y]), me[HALF] + rules.REACH
-    heading = me[X] + float(inputs[0]) * ahead, me[Y] + float(inputs[1]) * ahead
-    return [Sight(start, (mouse[X], mouse[Y]), -float(inputs[4])), Sight(start, heading, float(inputs[7]))]
+    seen = dict(zip(rules.INPUTS, inputs.tolist(), strict=True))
+    start = (enemy[X], enemy[Y])
+    length = enemy[HALF] + rules.REACH
+    ahead = (enemy[X] + seen["heading x"] * length, enemy[Y] + seen["heading y"] * length)
+    return [Sight(start, (mouse[X], mouse[Y]), -seen["distance"]), Sight(start, ahead, seen["in my reach"])]
 
 
 def boxes(state: Fight, options: MouseOptions) -> list[Box]:
+    """Return the square of each creature, and the square that its attack would hit."""
     centres = [rules.attack_box(body) for body in state.bodies if body[HALF]]
     reach = rules.REACH
     return body_boxes(state.bodies) + [Box(x - reach / 2, y - reach / 2, reach, reach) for x, y in centres]

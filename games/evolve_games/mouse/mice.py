@@ -6,70 +6,120 @@ from evolve_games.mouse import habits
 from evolve_games.mouse.habits import BANDS, CHARGE, CIRCLE, RETREAT, STAND
 from evolve_games.mouse.world import ACTION, FACE_X, FACE_Y, HEIGHT, HELD, ONWARD, WIDTH, Fight, MouseOptions
 
-ATTACKING, INTERACTING = 2, 3  # in `Fight.wish`
-REACTION_TICKS, DETOUR_TICKS = 4, 5
+# The entries of `Fight.wish` that follow X and Y.
+ATTACKING = 2
+INTERACTING = 3
+
+REACTION_TICKS = 4  # a scripted mouse keeps to a deed for this long
+DETOUR_TICKS = 5
+STRAIGHT = 0.6  # a move is a charge or a retreat if more than this share of it is towards or away from the enemy
 
 
 @rule
 def door_at(side: int) -> tuple[float, float]:
-    return F(WIDTH / 2 * (1 + STEPS[side][0])), F(HEIGHT / 2 * (1 + STEPS[side][1]))
+    """Return the middle of the door on one side of a room."""
+    dx, dy = STEPS[side]
+    return F(WIDTH / 2 * (1 + dx)), F(HEIGHT / 2 * (1 + dy))
 
 
 @rule
 def situation(state: Fight, distance: float) -> int:
+    """Return the mouse's situation, when the nearest enemy is at `distance`."""
     band = 0
     for limit in BANDS:
-        band += distance > limit
-    return band + (len(BANDS) + 1) * (state.uproar > 0)
+        if distance > limit:
+            band += 1
+    return band + len(BANDS) + 1 if state.uproar > 0 else band
 
 
 @rule
 def _choose_deed(state: Fight, options: MouseOptions, distance: float) -> int:
-    chances = options.chances[state.habit, situation(state, distance), int(state.bodies[0, ACTION])]
-    drawn, deed = random(state), 0
-    while deed < habits.DEEDS - 1 and drawn >= chances[deed]:
+    """Draw the mouse's next deed from its table."""
+    last_deed = int(state.bodies[0, ACTION])
+    cumulative = options.chances[state.habit, situation(state, distance), last_deed]
+    drawn = random(state)
+    deed = 0
+    while deed < habits.DEEDS - 1 and drawn >= cumulative[deed]:
         deed += 1
     return deed
 
 
+@rule
+def _head_for_door(state: Fight) -> None:
+    """Wish to open the door to the next room, and to reach a point just beyond it."""
+    mouse = state.bodies[0]
+    side = ONWARD[state.room]
+    door_x, door_y = door_at(side)
+    dx, dy = STEPS[side]
+    state.wish[X] = door_x + dx * mouse[HALF] - mouse[X]
+    state.wish[Y] = door_y + dy * mouse[HALF] - mouse[Y]
+    state.wish[ATTACKING] = 0
+    state.wish[INTERACTING] = 1
+
+
+@rule
+def _fight(state: Fight, options: MouseOptions, enemy: int, distance: float) -> None:
+    """Wish to carry out a deed against the nearest enemy, and choose a new deed if it is time."""
+    mouse = state.bodies[0]
+    wish = state.wish
+    if mouse[HELD] <= 0 or state.habit == habits.STAND_IN:
+        mouse[ACTION] = _choose_deed(state, options, distance)
+        mouse[HELD] = REACTION_TICKS
+    mouse[HELD] -= 1
+    move, attacking = divmod(int(mouse[ACTION]), 2)
+    wish[INTERACTING] = 0
+    wish[ATTACKING] = attacking
+    dx, dy = bearing(mouse, state.bodies[enemy])
+    ahead = F(move == CHARGE) - F(move == RETREAT)  # 1, -1 or 0
+    way_round = F(-1) if state.kills & 1 else F(1)  # it changes with every kill
+    aside = F(move == CIRCLE) * way_round
+    wish[X] = ahead * dx - aside * dy
+    wish[Y] = ahead * dy + aside * dx
+    if move == STAND and (wish[ATTACKING] or state.habit != habits.STAND_IN):
+        mouse[FACE_X], mouse[FACE_Y] = eight_way(dx, dy)
+
+
 @routine
 def script(state: Fight, options: MouseOptions) -> None:
-    """Fight by the habit's table, or with nobody to fight, go on to the next room."""
-    mouse, wish = state.bodies[0], state.wish
+    """Set a scripted mouse's wish: to fight by its table, or with nobody to fight, to go on to the next room."""
     enemy, distance = nearest(state.bodies)
     if state.detour:
         state.detour -= 1
     elif not enemy:
-        x, y = door_at(ONWARD[state.room])
-        x, y = x + STEPS[ONWARD[state.room]][0] * mouse[HALF], y + STEPS[ONWARD[state.room]][1] * mouse[HALF]
-        wish[X], wish[Y], wish[ATTACKING], wish[INTERACTING] = x - mouse[X], y - mouse[Y], 0, 1
+        _head_for_door(state)
     else:
-        if mouse[HELD] <= 0 or state.habit == habits.STAND_IN:
-            mouse[ACTION], mouse[HELD] = _choose_deed(state, options, distance), REACTION_TICKS
-        mouse[HELD], wish[INTERACTING] = mouse[HELD] - 1, 0
-        move, wish[ATTACKING] = divmod(int(mouse[ACTION]), 2)
-        dx, dy = bearing(mouse, state.bodies[enemy])
-        ahead, aside = F(move == CHARGE) - F(move == RETREAT), F(move == CIRCLE) * F(1 - 2 * (state.kills & 1))
-        wish[X], wish[Y] = ahead * dx - aside * dy, ahead * dy + aside * dx
-        if move == STAND and (wish[ATTACKING] or state.habit != habits.STAND_IN):
-            mouse[FACE_X], mouse[FACE_Y] = eight_way(dx, dy)
+        _fight(state, options, enemy, distance)
 
 
 @rule
 def sidestep(state: Fight) -> None:
-    """A scripted mouse that has run into something turns left or right for a moment."""
-    hand, state.detour = F(2 * below(state, 2) - 1), DETOUR_TICKS
-    state.wish[X], state.wish[Y] = -hand * state.wish[Y], hand * state.wish[X]
+    """Turn a scripted mouse that has run into something to its left or right, for a moment."""
+    side = F(2 * below(state, 2) - 1)  # -1 or 1
+    state.detour = DETOUR_TICKS
+    dx = state.wish[X]
+    dy = state.wish[Y]
+    state.wish[X] = -side * dy
+    state.wish[Y] = side * dx
 
 
 @rule
 def record(state: Fight, before: int, dx: float, dy: float) -> None:
     """Count a person's move, in shares of full speed, as the deed that is most like it in the situation `before`."""
     enemy, distance = nearest(state.bodies)
-    if enemy:
-        blocked = distance == 0 and (state.wish[X] != 0 or state.wish[Y] != 0)  # by the enemy itself
-        ahead, moved = state.closing[enemy], sqrt(dx * dx + dy * dy)
-        move = CHARGE if blocked or ahead > 0.6 * moved else RETREAT if ahead < -0.6 * moved else CIRCLE
-        deed = 2 * (move if moved or blocked else STAND) + (state.wish[ATTACKING] > 0)
-        state.deeds[before, int(state.bodies[0, ACTION]), deed] += 1
-        state.bodies[0, ACTION] = deed
+    if not enemy:
+        return
+    pushing = distance == 0 and (state.wish[X] != 0 or state.wish[Y] != 0)  # against the enemy itself
+    ahead = state.closing[enemy]
+    moved = sqrt(dx * dx + dy * dy)
+    if pushing or ahead > STRAIGHT * moved:
+        move = CHARGE
+    elif ahead < -STRAIGHT * moved:
+        move = RETREAT
+    else:
+        move = CIRCLE
+    if not moved and not pushing:
+        move = STAND
+    deed = 2 * move + 1 if state.wish[ATTACKING] > 0 else 2 * move
+    last_deed = int(state.bodies[0, ACTION])
+    state.deeds[before, last_deed, deed] += 1
+    state.bodies[0, ACTION] = deed

@@ -9,16 +9,26 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from evolve.game import HALF, Episode, Floats, Ints, Options, Ticks, X, Y, array, i32, routine, rule
-from evolve_games._common.topdown import EAST, NORTH, SOUTH, WEST, walled_rooms
+from evolve_games._common.topdown import CLOSED, EAST, NORTH, SOUTH, WEST, walled_rooms
 from evolve_games.mouse import habits
 
-WIDTH, HEIGHT, CELL = 1250, 1000, 50
+WIDTH = 1250
+HEIGHT = 1000
+CELL = 50
 
 MOUSE, MIMIC, SPIDER, LIZARD = range(4)
 NAMES = ("mouse", "rock mimic", "spider", "lizard")
-VIGOUR, ATTACK, DEFENCE, SPEED, SIZE = range(5)
+
+# The columns of TRAITS. A higher ATTACK strikes more often, and DEFENCE is the percentage of blows that miss.
+FULL_HEALTH, ATTACK, DEFENCE, SPEED, SIZE = range(5)
 TRAITS = np.array(
-    [(20, 10, 10, 35, 100), (20, 6, 15, 5, 100), (10, 11, 10, 18, 100), (13, 11, 13, 13, 150)], np.float32
+    [
+        (20, 10, 10, 35, 100),  # mouse
+        (20, 6, 15, 5, 100),  # rock mimic
+        (10, 11, 10, 18, 100),  # spider
+        (13, 11, 13, 13, 150),  # lizard
+    ],
+    np.float32,
 )
 
 ENEMIES = (
@@ -28,27 +38,43 @@ ENEMIES = (
     (SPIDER, 3, 400, 420),
     (SPIDER, 3, 620, 620),
 )
-"""Each one's kind, room and post. The rooms make a ring, clockwise from the top left."""
-ONWARD, BACK = (EAST, SOUTH, WEST, NORTH), (SOUTH, WEST, NORTH, EAST)
+"""Each enemy's kind, its room, and the x and y of its post. The rooms make a ring, clockwise from the top left."""
+ROOMS = 4
+ONWARD = (EAST, SOUTH, WEST, NORTH)
+"""The side of each room that leads to the next."""
+BACK = (SOUTH, WEST, NORTH, EAST)
+"""The side of each room that leads to the one before."""
 ROCKS = (
     ((3, 3), (17, 3), (4, 13), (16, 12)),
     ((6, 3), (18, 2), (18, 13), (3, 14)),
     ((3, 3), (18, 4), (7, 13), (18, 14)),
     ((3, 2), (16, 3), (3, 13), (17, 13)),
 )
-"""The top left cell of each boulder, which is 2 x 2."""
+"""For each room, the top left cell of each boulder, which is 2 x 2."""
 
-# The columns of a body. STRIKE counts down while its attack is shown, and HURT after a hit on it.
-KIND, HEALTH, FACE_X, FACE_Y, WAIT, STRIKE, HURT, ACTION, HELD, COLUMNS = range(HALF + 1, HALF + 11)
-SLOTS = 3  # the mouse, and the enemies in its room
+# The columns of a body, after X, Y and HALF.
+KIND = HALF + 1
+HEALTH = HALF + 2
+FACE_X = HALF + 3
+FACE_Y = HALF + 4
+WAIT = HALF + 5  # counts down until it may attack again
+STRIKE = HALF + 6  # counts down while its attack is shown
+HURT = HALF + 7  # counts down after a hit on it
+ACTION = HALF + 8  # an enemy's action, or the mouse's deed
+HELD = HALF + 9  # counts down until it may choose another
+COLUMNS = HALF + 10
+SLOTS = 3  # body 0 is the mouse, and the others are the enemies in its room
 
+# The messages in the panel.
 ENTERED, KILLED, LEVELLED, LOCKED, UNLOCKED, ATE, DIED = range(1, 8)
 KEPT_MESSAGES = 6
+
+MOST_MICE = 16
 
 
 class MouseOptions(Options):
     max_ticks: Ticks = 1800
-    mice: tuple[habits.Mouse, ...] = Field(habits.MICE[:4], min_length=1, max_length=16)
+    mice: tuple[habits.Mouse, ...] = Field(habits.MICE[:4], min_length=1, max_length=MOST_MICE)
     """The seed picks the mouse from these. By default no enemy ever meets `circler`, so that it can test them."""
     stand_in: tuple[Annotated[float, Field(ge=0, le=1e12)], ...] = ()
     """How often `stand-in` does each deed, by situation and last deed. `play` fills this in from a person's record."""
@@ -68,8 +94,9 @@ class MouseOptions(Options):
 
     @cached_property
     def roster(self) -> Ints:
-        """How many mice there are to pick from, and then each of them."""
-        return np.resize([len(self.mice), *map(habits.MICE.index, self.mice)], 17).astype(np.int32)
+        """How many mice there are to pick from, and then each of them. Its size is fixed, so it compiles once."""
+        indices = [habits.MICE.index(name) for name in self.mice]
+        return np.resize([len(indices), *indices], 1 + MOST_MICE).astype(np.int32)
 
     @cached_property
     def chances(self) -> Floats:
@@ -77,15 +104,18 @@ class MouseOptions(Options):
 
     @cached_property
     def rooms(self) -> NDArray[np.uint8]:
-        marks = np.full((len(ROCKS), HEIGHT // CELL - 2, WIDTH // CELL - 2), ".")
+        """The kinds of cell, shaped [room, door mask, row, column]."""
+        marks = np.full((ROOMS, HEIGHT // CELL - 2, WIDTH // CELL - 2), ".")
         for room, boulders in zip(marks, ROCKS, strict=True):
             for column, row in boulders:
                 room[row : row + 2, column : column + 2] = "#"
-        return walled_rooms([" ".join(map("".join, room)) for room in marks], door=4.5)
+        layouts = [" ".join("".join(row) for row in room) for room in marks]
+        return walled_rooms(layouts, door=4.5)
 
 
 class Fight(Episode):
     habit: i32
+    """Which of `habits.MICE` the mouse is."""
     room: i32
     doors: i32
     """A bit for each side of this room whose door is open."""
@@ -94,7 +124,7 @@ class Fight(Episode):
     deaths: i32
     hits_dealt: i32
     hits_taken: i32
-    """Both from the enemies' side."""
+    """Hits are counted from the enemies' side: those that they dealt, and those that they took."""
     uproar: i32
     """Counts down after a blow."""
     detour: i32
@@ -116,27 +146,39 @@ class Fight(Episode):
 
 @rule
 def announce(state: Fight, message: int, number: int) -> None:
+    """Put a message at the top of the panel, and push the older ones down."""
     for place in range(KEPT_MESSAGES - 1, 0, -1):
-        state.messages[place, 0], state.messages[place, 1] = state.messages[place - 1, 0], state.messages[place - 1, 1]
-    state.messages[0, 0], state.messages[0, 1] = message, number
+        state.messages[place, 0] = state.messages[place - 1, 0]
+        state.messages[place, 1] = state.messages[place - 1, 1]
+    state.messages[0, 0] = message
+    state.messages[0, 1] = number
 
 
 @rule
 def spawn(body: Floats, kind: int, x: float, y: float) -> None:
+    """Make a body a fresh creature of a kind, facing south."""
     for column in range(COLUMNS):
         body[column] = 0
-    body[X], body[Y], body[HALF], body[FACE_Y] = x, y, TRAITS[kind, SIZE] / 2, 1
-    body[KIND], body[HEALTH] = kind, TRAITS[kind, VIGOUR]
+    body[X] = x
+    body[Y] = y
+    body[HALF] = TRAITS[kind, SIZE] / 2
+    body[FACE_Y] = 1
+    body[KIND] = kind
+    body[HEALTH] = TRAITS[kind, FULL_HEALTH]
 
 
 @routine
 def enter(state: Fight, room: int) -> None:
-    """Its living enemies take their posts, and if there are any, both doors lock."""
-    state.room, state.cheese[HALF], slot = room, 0, 1
+    """Go into a room. Its living enemies take their posts, and if there are any, both doors lock."""
+    state.room = room
+    state.cheese[HALF] = 0
+    slot = 1
     for index in range(len(ENEMIES)):
         kind, home, x, y = ENEMIES[index]
         if home == room and not state.dead[index]:
             spawn(state.bodies[slot], kind, x, y)
-            state.who[slot], slot = index, slot + 1
-    state.doors = 0 if slot > 1 else 1 << ONWARD[room] | 1 << BACK[room]
+            state.who[slot] = index
+            slot = slot + 1
+    guarded = slot > 1
+    state.doors = CLOSED if guarded else (1 << ONWARD[room]) | (1 << BACK[room])
     announce(state, ENTERED, room + 1)

@@ -16,33 +16,46 @@ from evolve_games.racing.rules import REACH, Racing, RacingOptions
 BODY = [(17, -4), (17, 4), (9, 9), (-15, 9), (-15, -9), (9, -9)]
 WINDSCREEN = [(8, -5), (8, 5), (1, 7), (1, -7)]
 GHOST = [(13, 0), (-10, 7), (-10, -7)]
+GENTLE_SPEED = 5
 
 
 def placed(state: Racing, shape: list[tuple[int, int]]) -> list[Point]:
-    return turned(shape, (float(state.x), float(state.y)), (math.cos(state.heading), math.sin(state.heading)))
+    """Move a shape of (ahead, aside) points to where the car is, and turn it the way that the car faces."""
+    position = (float(state.x), float(state.y))
+    direction = (math.cos(state.heading), math.sin(state.heading))
+    return turned(shape, position, direction)
 
 
 @lru_cache(maxsize=1)
 def painted_image(picture: str) -> NDArray[np.uint8]:
+    """Return a painted track as an RGB array in the viewer's colours, with the start line in green."""
     track = read_track(picture)
-    kinds = np.where(track.walls, 0, np.where(track.laps == 0, 2, 1))
-    return np.array([colours.NIGHT, colours.STEEL, colours.GREEN], np.uint8)[kinds]
+    image = np.full((*track.walls.shape, 3), colours.STEEL, np.uint8)
+    image[track.laps == 0] = colours.GREEN
+    image[track.walls != 0] = colours.NIGHT
+    return image
+
+
+def draw_circuit(canvas: Canvas, state: Racing) -> None:
+    """Draw a track that was made from the seed."""
+    edges = [state.gates[:, post : post + 2].tolist() for post in (LEFT_X, RIGHT_X)]
+    inner, outer = sorted(edges, key=lambda edge: float(np.ptp(edge, axis=0).sum()))  # by width plus height
+    canvas.polygon(outer, colours.SLATE)
+    canvas.polygon(inner, colours.NIGHT)
+    centre_line = state.gates[:, MIDDLE_X:].tolist()
+    for gate in range(1, len(centre_line), 2):
+        canvas.line(centre_line[gate : gate + 2], colours.STEEL, 2)
+    start_line = [inner[0], outer[0]]
+    canvas.line(start_line, colours.GREEN, 7)
+    for edge in edges:
+        canvas.line([*edge, edge[0]], colours.GREY, 2)
 
 
 def draw_track(canvas: Canvas, state: Racing, options: RacingOptions) -> None:
     if options.track:
         canvas.image(painted_image(options.track))
     else:
-        edges = [state.gates[:, post : post + 2].tolist() for post in (LEFT_X, RIGHT_X)]
-        inner, outer = sorted(edges, key=lambda edge: float(np.ptp(edge, axis=0).sum()))
-        canvas.polygon(outer, colours.SLATE)
-        canvas.polygon(inner, colours.NIGHT)
-        middle = state.gates[:, MIDDLE_X:].tolist()
-        for gate in range(1, len(middle), 2):
-            canvas.line(middle[gate : gate + 2], colours.STEEL, 2)
-        canvas.line([inner[0], outer[0]], colours.GREEN, 7)
-        for edge in edges:
-            canvas.line([*edge, edge[0]], colours.GREY, 2)
+        draw_circuit(canvas, state)
     lap = min(int(state.furthest) + 1, options.laps)
     canvas.text(f"lap {lap}/{options.laps}   speed {state.speed:.0f}", (16, 22), 22, colours.GREY, "left")
 
@@ -59,10 +72,18 @@ def vision(state: Racing, options: RacingOptions, inputs: Floats) -> list[Sight]
 
 
 def control(state: Racing, options: RacingOptions, keys: Collection[str]) -> list[float]:
-    """The car does one thing a tick. With no key held, it holds a gentle speed."""
-    faster = "up" in keys or "w" in keys or state.speed < 5
-    pedal = rules.FASTER if faster and "down" not in keys and "s" not in keys else rules.SLOWER
-    return one_hot(4, {-1: rules.LEFT, 1: rules.RIGHT}.get(steer(keys), pedal))
+    """Pick the one thing that the car does in a tick. With no key held, it keeps a gentle speed."""
+    if steer(keys) < 0:
+        action = rules.LEFT
+    elif steer(keys) > 0:
+        action = rules.RIGHT
+    elif "down" in keys or "s" in keys:
+        action = rules.SLOWER
+    elif "up" in keys or "w" in keys or state.speed < GENTLE_SPEED:
+        action = rules.FASTER
+    else:
+        action = rules.SLOWER
+    return one_hot(rules.ACTIONS, action)
 
 
 GAME = Game(

@@ -34,11 +34,17 @@ from evolve_games.racing.circuit import GATES, MIDDLE_X, MIDDLE_Y, POSTS
 from evolve_games.racing.painted import CELL, Painted, read_track
 
 LEFT, RIGHT, SLOWER, FASTER = range(4)
-SLOWEST, FASTEST, THROTTLE, BRAKE, DRAG = F(2.5), F(16), F(0.35), F(0.9), F(0.012)
+ACTIONS = 4
+
+SLOWEST = F(2.5)  # pixels a tick
+FASTEST = F(16)
+THROTTLE = F(0.35)  # the speed gained in a tick
+BRAKE = F(0.9)
+DRAG = F(0.012)  # the share of its speed that the car loses in a tick
 FULL_LOCK = F(0.11)  # radians a tick
-REACH = F(300)
+REACH = F(300)  # the length of a ray
 PACE = 4.5  # the least mean speed, in pixels a tick, at which the laps still count
-PATIENCE = 60  # ticks with no new ground
+PATIENCE = 60  # the race ends after this many ticks with no new ground
 NO_PICTURE = Painted(np.zeros((1, 1), np.uint8), np.zeros((1, 1), np.float32), np.zeros(3, np.float32), 0.0)
 
 
@@ -78,7 +84,7 @@ class RacingOptions(Options):
 
     @cached_property
     def painted_length(self) -> float:
-        """0 when tracks come from the seed."""
+        """The length of a lap of the painted track, or 0 when tracks come from the seed."""
         return self.painted.length
 
     @cached_property
@@ -98,49 +104,63 @@ class Racing(Episode):
     laps: f32
     """Laps driven, less any that were driven backwards."""
     furthest: f32
+    """The most that `laps` has been."""
     stalled: i32
+    """Ticks since `furthest` last grew."""
     allowed: i32
     """The ticks that the race may take."""
     gate: i32
+    """The last gate that the car passed, on a track that was made from the seed."""
     gates: Annotated[Floats, array(np.float32, GATES, POSTS)]
 
 
 @rule
 def locate(state: Racing, options: RacingOptions) -> bool:
     """Set `place`, and say whether the car's centre is on the road."""
-    x, y, gates = state.x, state.y, state.gates
+    x = state.x
+    y = state.y
+    gates = state.gates
     if options.painted_length > 0:
-        row, column = (
-            int(clamp(y / CELL, 0, len(options.walls) - 1)),
-            int(clamp(x / CELL, 0, options.walls.shape[1] - 1)),
-        )
-        state.place = state.place if options.walls[row, column] else options.lap_shares[row, column]
-        return not options.walls[row, column]
-    for _ in range(3):
-        behind, beyond = circuit.past(gates, state.gate, x, y), circuit.past(gates, circuit.after(state.gate, 1), x, y)
-        if behind >= 0 > beyond:
-            state.place = (F(state.gate) + behind / (behind - beyond)) / F(GATES)
+        row = int(clamp(y / CELL, 0, options.walls.shape[0] - 1))
+        column = int(clamp(x / CELL, 0, options.walls.shape[1] - 1))
+        if options.walls[row, column]:
+            return False
+        state.place = options.lap_shares[row, column]
+        return True
+    for _ in range(3):  # look for the two gates that the car is between, starting from the last known pair
+        past_gate = circuit.past(gates, state.gate, x, y)
+        past_next = circuit.past(gates, circuit.after(state.gate, 1), x, y)
+        if past_gate >= 0 and past_next < 0:
+            state.place = (F(state.gate) + past_gate / (past_gate - past_next)) / F(GATES)
             return circuit.on_road(gates, state.gate, x, y)
-        state.gate = circuit.after(state.gate, -1 if behind < 0 else 1)
+        state.gate = circuit.after(state.gate, -1 if past_gate < 0 else 1)
     return False
 
 
 @rule
 def reset(state: Racing, options: RacingOptions) -> None:
+    """Put the car at the painted start, or else lay a track and put the car between its first two gates."""
     length = np.float64(options.painted_length)
-    state.x, state.y, state.heading = options.start[0], options.start[1], options.start[2]
+    state.x = options.start[0]
+    state.y = options.start[1]
+    state.heading = options.start[2]
     if length == 0:
-        length, gates = np.float64(circuit.lay_track(state, state.gates)), state.gates
-        dx, dy = gates[1, MIDDLE_X] - gates[0, MIDDLE_X], gates[1, MIDDLE_Y] - gates[0, MIDDLE_Y]
-        state.x, state.y, state.heading = gates[0, MIDDLE_X] + dx / 2, gates[0, MIDDLE_Y] + dy / 2, math.atan2(dy, dx)
+        length = np.float64(circuit.lay_track(state, state.gates))
+        gates = state.gates
+        dx = gates[1, MIDDLE_X] - gates[0, MIDDLE_X]
+        dy = gates[1, MIDDLE_Y] - gates[0, MIDDLE_Y]
+        state.x = gates[0, MIDDLE_X] + dx / 2
+        state.y = gates[0, MIDDLE_Y] + dy / 2
+        state.heading = math.atan2(dy, dx)
     state.heading += uniform(state, -0.15, 0.15)
-    state.speed, state.allowed = SLOWEST, int(options.laps * length / PACE)
+    state.speed = SLOWEST
+    state.allowed = int(options.laps * length / PACE)
     locate(state, options)
 
 
 @rule
 def distance(state: Racing, options: RacingOptions, dx: float, dy: float) -> float:
-    """From the car's centre to the edge of the road."""
+    """Return the distance from the car's centre to the edge of the road, in the direction (dx, dy)."""
     if options.painted_length > 0:
         return ray_grid(options.walls, state.x / F(CELL), state.y / F(CELL), dx, dy, REACH / F(CELL)) * F(CELL)
     return min(circuit.cast(state.gates, state.gate, state.x, state.y, dx, dy), REACH)
@@ -148,27 +168,50 @@ def distance(state: Racing, options: RacingOptions, dx: float, dy: float) -> flo
 
 @rule
 def observe(state: Racing, options: RacingOptions, inputs: Floats) -> None:
-    dx, dy = cos(state.heading), sin(state.heading)
+    dx = cos(state.heading)
+    dy = sin(state.heading)
     for ray in range(len(options.fan)):
-        ahead, aside = options.fan[ray, 0], options.fan[ray, 1]
-        inputs[ray] = distance(state, options, dx * ahead - dy * aside, dy * ahead + dx * aside) * (F(2) / REACH)
+        ahead = options.fan[ray, 0]
+        aside = options.fan[ray, 1]
+        ray_dx = dx * ahead - dy * aside
+        ray_dy = dy * ahead + dx * aside
+        inputs[ray] = distance(state, options, ray_dx, ray_dy) * (F(2) / REACH)
+
+
+@rule
+def drive(state: Racing, options: RacingOptions, action: int) -> None:
+    """Change the car's speed and heading. The faster it goes, the less sharply it can turn."""
+    acceleration = F(0)
+    if action == FASTER:
+        acceleration = THROTTLE
+    elif action == SLOWER:
+        acceleration = -BRAKE
+    state.speed = clamp(state.speed * (F(1) - DRAG) + acceleration, SLOWEST, FASTEST)
+    sharpest = min(FULL_LOCK, options.grip / state.speed)
+    turn = F(0)
+    if action == RIGHT:
+        turn = sharpest
+    elif action == LEFT:
+        turn = -sharpest
+    state.heading = wrap(state.heading + turn)
 
 
 @rule
 def step(state: Racing, options: RacingOptions, outputs: Floats) -> float:
-    choice, before = largest(outputs, 4), state.place
-    push = THROTTLE if choice == FASTER else -BRAKE if choice == SLOWER else F(0)
-    state.speed = clamp(state.speed * (F(1) - DRAG) + push, SLOWEST, FASTEST)
-    turn = min(FULL_LOCK, options.grip / state.speed)
-    state.heading = wrap(state.heading + (turn if choice == RIGHT else -turn if choice == LEFT else F(0)))
-    dx, dy = cos(state.heading), sin(state.heading)
+    """Drive for one tick. The reward is the new ground that was covered, in laps."""
+    place_before = state.place
+    drive(state, options, largest(outputs, ACTIONS))
+    dx = cos(state.heading)
+    dy = sin(state.heading)
     jumped = options.painted_length > 0 and distance(state, options, dx, dy) < state.speed  # over a thin wall
-    state.x, state.y = state.x + dx * state.speed, state.y + dy * state.speed
+    state.x += dx * state.speed
+    state.y += dy * state.speed
     crashed = not locate(state, options) or jumped
-    moved = F(0) if crashed else state.place - before
-    state.laps += moved - floor(moved + F(0.5))
+    moved = F(0) if crashed else state.place - place_before
+    state.laps += moved - floor(moved + F(0.5))  # `place` jumps by a whole lap at the start line
     gain = max(state.laps - state.furthest, F(0))
-    state.furthest, state.stalled = state.furthest + gain, 0 if gain > 0 else state.stalled + 1
+    state.furthest += gain
+    state.stalled = 0 if gain > 0 else state.stalled + 1
     state.success = state.laps >= options.laps
     state.done = crashed or state.success or state.stalled > PATIENCE or state.tick + 1 >= state.allowed
     return gain
@@ -176,14 +219,20 @@ def step(state: Racing, options: RacingOptions, outputs: Floats) -> float:
 
 @rule
 def finish(state: Racing, options: RacingOptions) -> None:
-    if state.success:  # the laps that it would have driven in the time allowed
+    """A car that finishes scores the laps that it would have driven in the time allowed."""
+    if state.success:
         state.fitness = options.laps * state.allowed / state.tick
 
 
 @rule
 def careful(state: Racing, options: RacingOptions, outputs: Floats) -> None:
-    """Steer for the side with more room, at a modest speed."""
+    """A baseline that steers for the side with more room, at a modest speed."""
     left = distance(state, options, cos(state.heading - F(0.7)), sin(state.heading - F(0.7)))
     right = distance(state, options, cos(state.heading + F(0.7)), sin(state.heading + F(0.7)))
-    straight_on = FASTER if state.speed < 6.5 else SLOWER
-    choose(outputs, 4, LEFT if left > 1.5 * right else RIGHT if right > 1.5 * left else straight_on)
+    if left > 1.5 * right:
+        action = LEFT
+    elif right > 1.5 * left:
+        action = RIGHT
+    else:
+        action = FASTER if state.speed < 6.5 else SLOWER
+    choose(outputs, ACTIONS, action)

@@ -1,4 +1,4 @@
-"""A roguelike: one life, level after level, under a Director who keeps it hard enough."""
+"""A roguelike: the player has one life for level after level, and a Director keeps the game hard enough."""
 
 from evolve.game import Game, Look, Port
 from evolve_games._common.topdown import ARROWS, WASD, body_boxes, held_direction

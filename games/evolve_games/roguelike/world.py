@@ -11,18 +11,49 @@ from evolve.game import HALF, Episode, Floats, Options, Ticks, array, f32, i32, 
 from evolve_games._common.topdown import CLOSED, EAST, STEPS, walled_rooms
 from evolve_games.roguelike import layouts
 
-SIDE, MIDDLE = 11, 5
-SIDE_BUDGET, LEAST_SIDE_ROOMS = 35, 50
-GROUPS, LARGEST_GROUP, SAFE_STEPS, PLACING_TRIES = 15, 5, 2, 500
-NO_ROOM, EMPTY, RUBBLE, NO_GROUP = -1, 0, 5, -1
-MULTIPLIER, MODULUS = 16807, 2**31 - 1
-CELL, COLUMNS, ROWS = 48, 15, 11
-WIDTH, HEIGHT = CELL * COLUMNS, CELL * ROWS
+# A world is a square grid of rooms. The middle row leads from the start in the west to the exit in the east.
+SIDE = 11
+MIDDLE = 5
+SIDE_BUDGET = 35  # the most rooms on either side of the middle row
+LEAST_SIDE_ROOMS = 50  # on both sides together
 
-# The columns of a body. An enemy drifts while it is stunned or takes an idle step. The player's STUN is the time
-# for which it cannot be hurt.
-HEALTH, STUN, DRIFT, DRIFT_X, DRIFT_Y, STANCE, BODY_COLUMNS = range(HALF + 1, HALF + 8)
-ENEMY_HEALTH, ENEMY_DAMAGE, ENEMY_SPEED, ENEMY_RANGE, PLAYER_DAMAGE, MODIFIERS = range(6)
+# A room holds at most one group of enemies.
+GROUPS = 15
+LARGEST_GROUP = 5
+SAFE_STEPS = 2  # no group is this near to the start
+PLACING_TRIES = 500
+NO_GROUP = -1
+
+# A room's layout is an index into `layouts.LAYOUTS`.
+NO_ROOM = -1
+EMPTY = 0
+RUBBLE = 5
+
+# Park and Miller's generator.
+MULTIPLIER = 16807
+MODULUS = 2**31 - 1
+
+# The size of a room.
+CELL = 48  # pixels
+COLUMNS = 15
+ROWS = 11
+WIDTH = CELL * COLUMNS
+HEIGHT = CELL * ROWS
+
+# The columns of a body, after X, Y and HALF.
+HEALTH = HALF + 1
+STUN = HALF + 2  # counts down while an enemy is stunned, or while the player cannot be hurt
+DRIFT = HALF + 3  # counts down while an enemy is knocked back, or takes an idle step
+DRIFT_X = HALF + 4
+DRIFT_Y = HALF + 5
+STANCE = HALF + 6
+BODY_COLUMNS = HALF + 7
+
+# The factors that the Director changes between levels.
+ENEMY_HEALTH, ENEMY_DAMAGE, ENEMY_SPEED, ENEMY_RANGE, PLAYER_DAMAGE = range(5)
+MODIFIERS = 5
+
+# What is known of a room.
 UNSEEN, SEEN, HOLDS_ITEM = range(3)
 
 
@@ -35,18 +66,22 @@ class RoguelikeOptions(Options):
 
     @cached_property
     def rooms(self) -> NDArray[np.uint8]:
+        """The kinds of cell, shaped [layout, door mask, row, column]."""
         return walled_rooms(layouts.LAYOUTS, door=3)
 
     @cached_property
     def eastward(self) -> Floats:
+        """For each layout and cell, the next point on the way to the east door, in pixels."""
         return np.array([layouts.eastward(room) * CELL for room in self.rooms[:, 1 << EAST]], np.float32)
 
     @cached_property
     def posts(self) -> Floats:
+        """For each layout, where its enemies start, in pixels."""
         return np.array([layouts.posts(room, LARGEST_GROUP) * CELL for room in self.rooms[:, CLOSED]], np.float32)
 
 
 def _map() -> Any:
+    """Declare an array in the state with a number for each room of the world."""
     return array(np.int8, SIDE, SIDE)
 
 
@@ -78,13 +113,16 @@ class Quest(Episode):
     healths: Annotated[Floats, array(np.float32, GROUPS, LARGEST_GROUP)]
     """Each enemy's share of its full health."""
     layout: Annotated[NDArray[np.int8], _map()]
+    """Each room's layout, or NO_ROOM."""
     group: Annotated[NDArray[np.int8], _map()]
+    """Each room's group of enemies, as an index into `healths`, or NO_GROUP."""
     visited: Annotated[NDArray[np.int8], _map()]
+    """UNSEEN, SEEN or HOLDS_ITEM, for each room."""
 
 
 @rule
 def roll(state: Quest, count: int) -> int:
-    """A whole number below `count`, from the next value of Park and Miller's (1988) generator."""
+    """Return a whole number below `count`, from the next value of Park and Miller's (1988) generator."""
     state.lehmer = state.lehmer * MULTIPLIER % MODULUS
     return state.lehmer * count // MODULUS
 
@@ -96,26 +134,31 @@ def is_room(state: Quest, row: int, column: int) -> bool:
 
 @rule
 def doors(state: Quest, row: int, column: int) -> int:
-    """A bit for each side with a door. Neighbouring rooms always have one, and the exit is the last room's east."""
+    """Return a room's door mask. Neighbouring rooms always share a door, and the middle row ends in the exit."""
     bits = int(row == MIDDLE) << EAST
     for side in range(len(STEPS)):
-        bits |= int(is_room(state, row + STEPS[side][1], column + STEPS[side][0])) << side
+        dx, dy = STEPS[side]
+        bits |= int(is_room(state, row + dy, column + dx)) << side
     return bits
 
 
 @routine
-def _grow(state: Quest) -> int:
+def _place_rooms(state: Quest) -> int:
     """Mark out the rooms, all empty. Return how many lie off the middle row."""
     for row in range(SIDE):
         for column in range(SIDE):
             state.layout[row, column] = EMPTY if row == MIDDLE else NO_ROOM
-            state.group[row, column], state.visited[row, column] = NO_GROUP, UNSEEN
+            state.group[row, column] = NO_GROUP
+            state.visited[row, column] = UNSEEN
     rooms = 0
-    for way in -1, 1:
-        height, budget = 0, SIDE_BUDGET
+    for way in -1, 1:  # north of the middle row, and then south
+        height = 0
+        budget = SIDE_BUDGET
         for column in range(SIDE):
-            height = min(max(height + roll(state, 4) - 1, 0), MIDDLE, budget)
-            budget, rooms = budget - height, rooms + height
+            change = roll(state, 4) - 1
+            height = min(max(height + change, 0), MIDDLE, budget)
+            budget -= height
+            rooms += height
             for distance in range(1, height + 1):
                 state.layout[MIDDLE + way * distance, column] = EMPTY
     return rooms
@@ -123,58 +166,84 @@ def _grow(state: Quest) -> int:
 
 @rule
 def _is_end(row: int, column: int) -> bool:
+    """Say whether a room is the start or the exit."""
     return row == MIDDLE and column % (SIDE - 1) == 0
 
 
+@rule
+def _can_hold_group(state: Quest, row: int, column: int) -> bool:
+    """Say whether a room is far enough from the start, is not the exit, and has no group in it or next door."""
+    steps_from_start = column + abs(row - MIDDLE)
+    if not is_room(state, row, column) or steps_from_start <= SAFE_STEPS or _is_end(row, column):
+        return False
+    for dx, dy in (0, 0), (1, 0), (0, 1), (-1, 0), (0, -1):
+        if is_room(state, row + dy, column + dx) and state.group[row + dy, column + dx] != NO_GROUP:
+            return False
+    return True
+
+
 @routine
-def _garrison(state: Quest) -> bool:
-    """Place the groups of enemies. False if they do not all fit."""
-    placed = state.enemies = 0
+def _place_enemies(state: Quest) -> bool:
+    """Place the groups of enemies at random, and say whether they all fitted."""
+    state.enemies = 0
+    placed = 0
     for _ in range(PLACING_TRIES):
-        row, column = roll(state, SIDE), roll(state, SIDE)
-        free = is_room(state, row, column) and column + abs(row - MIDDLE) > SAFE_STEPS and not _is_end(row, column)
-        for dx, dy in (0, 0), (1, 0), (0, 1), (-1, 0), (0, -1):
-            free = free and not (is_room(state, row + dy, column + dx) and state.group[row + dy, column + dx] >= 0)
-        if free:
-            size, state.group[row, column] = 1 + roll(state, LARGEST_GROUP), placed
+        row = roll(state, SIDE)
+        column = roll(state, SIDE)
+        if _can_hold_group(state, row, column):
+            size = 1 + roll(state, LARGEST_GROUP)
+            state.group[row, column] = placed
             for member in range(LARGEST_GROUP):
-                state.healths[placed, member] = member < size
-            placed, state.enemies = placed + 1, state.enemies + size
+                state.healths[placed, member] = 1 if member < size else 0
+            state.enemies += size
+            placed += 1
             if placed == GROUPS:
                 return True
     return False
 
 
 @routine
-def _furnish(state: Quest) -> None:
-    """Rooms get their layouts in reading order, so rubble spreads from the west and the north."""
+def _choose_layouts(state: Quest) -> None:
+    """Give the rooms their layouts in reading order, so that rubble spreads from the west and the north."""
     for row in range(SIDE):
         for column in range(SIDE):
             if is_room(state, row, column) and not _is_end(row, column):
-                west, north = state.layout[row, max(column - 1, 0)], state.layout[max(row - 1, 0), column]
+                west = state.layout[row, max(column - 1, 0)]
+                north = state.layout[max(row - 1, 0), column]
                 if west != RUBBLE and north != RUBBLE:
-                    state.layout[row, column] = max(roll(state, 9) - 3, EMPTY)
+                    state.layout[row, column] = max(roll(state, 9) - 3, EMPTY)  # empty 4 times in 9
+                elif roll(state, 8) < 3:
+                    state.layout[row, column] = RUBBLE
                 else:
-                    state.layout[row, column] = RUBBLE if roll(state, 8) < 3 else max(roll(state, 8) - 3, EMPTY)
+                    state.layout[row, column] = max(roll(state, 8) - 3, EMPTY)  # anything but rubble
 
 
 @routine
 def make_world(state: Quest) -> None:
-    """The world of the next level, which depends on the seed and the level's number alone."""
+    """Make the world of the next level, which depends on the seed and the level's number alone."""
     state.lehmer = 1 + int(scatter(state.seed, state.levels) * (MODULUS - 1))
-    while _grow(state) < LEAST_SIDE_ROOMS or not _garrison(state):
-        pass
-    _furnish(state)
+    while _place_rooms(state) < LEAST_SIDE_ROOMS or not _place_enemies(state):
+        pass  # try again, until a world is large enough and holds every group
+    _choose_layouts(state)
     state.enemies_left = state.enemies
 
 
 def as_text(state: Quest) -> str:
-    """A line for each row of rooms. A room is its layout, or a dot if it is empty, and a star for each enemy."""
+    """Return the world as text, with a line for each row of rooms."""
+    lines = []
+    for row in range(SIDE):
+        labels = [f"{_label(state, row, column):7}" for column in range(SIDE)]
+        lines.append("".join(labels).rstrip())
+    return "\n".join(lines)
 
-    def room(row: int, column: int) -> str:
-        layout, group = state.layout[row, column], state.group[row, column]
-        if layout == NO_ROOM or _is_end(row, column):
-            return "" if layout == NO_ROOM else "exit" if column else "start"
-        return f"{layout or '.'}{'*' * int(np.count_nonzero(state.healths[group])) * bool(group != NO_GROUP)}"
 
-    return "\n".join("".join(f"{room(row, column):7}" for column in range(SIDE)).rstrip() for row in range(SIDE))
+def _label(state: Quest, row: int, column: int) -> str:
+    """Return a room as its layout, or a dot if it is empty, and a star for each enemy."""
+    layout = state.layout[row, column]
+    if layout == NO_ROOM:
+        return ""
+    if _is_end(row, column):
+        return "start" if column == 0 else "exit"
+    group = state.group[row, column]
+    enemies = 0 if group == NO_GROUP else int(np.count_nonzero(state.healths[group]))
+    return ("." if layout == EMPTY else str(layout)) + "*" * enemies

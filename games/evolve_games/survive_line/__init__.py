@@ -6,11 +6,13 @@ from evolve.game import Box, Canvas, Colour, Game, Look, colours, one_hot, steer
 from evolve_games.survive_line import rules, vision
 from evolve_games.survive_line.rules import BALL_Y, HEIGHT, RADIUS, TOP, WIDTH, Survive, SurviveOptions
 
-DRAWN_ROWS = np.append(np.arange(0, HEIGHT, 4), HEIGHT - 1)
+DRAWN_ROWS = np.append(np.arange(0, HEIGHT, 4), HEIGHT - 1)  # every fourth row, and the last
 
 
 def draw_corridor(canvas: Canvas, state: Survive, options: SurviveOptions) -> None:
-    centres, half = state.centres[(state.top + DRAWN_ROWS) % HEIGHT], rules.half_width(state)
+    """Draw the two walls and the score."""
+    centres = state.centres[(state.top + DRAWN_ROWS) % HEIGHT]
+    half = rules.half_width(state)
     for side, edge in ((-1, 0), (1, WIDTH)):
         wall = list(zip((centres + side * half).tolist(), DRAWN_ROWS.tolist(), strict=True))
         canvas.polygon([(edge, 0), *wall, (edge, HEIGHT)], colours.SLATE)
@@ -47,7 +49,7 @@ GAME = Game(
         drift=(0, 1),
         score=lambda state, options: state.tick // rules.TICKS_PER_POINT,
         pace=lambda state, options: 60 + 10 * state.shrink / max(1, options.max_shrink),
-        control=lambda state, options, keys: one_hot(3, rules.STAY + steer(keys)),
+        control=lambda state, options, keys: one_hot(rules.ACTIONS, rules.STAY + steer(keys)),
         keys="Left and right move the ball",
     ),
 )

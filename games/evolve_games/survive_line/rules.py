@@ -26,14 +26,25 @@ from evolve.game import (
     wrap,
 )
 
-WIDTH, HEIGHT, MIDDLE = 400, 800, F(200)
-RADIUS, BALL_Y = 12, 550
-TOP, BOTTOM = BALL_Y - RADIUS, BALL_Y + RADIUS - 1  # the rows of the ball's box
-WIDEST = 300
-TICKS_PER_SHRINK, TICKS_PER_SWAY, TICKS_PER_POINT = 30, 50, 200
-EARLY_TICKS, EARLY_PENALTY = 300, 20
+WIDTH = 400
+HEIGHT = 800
+MIDDLE = F(200)
+
+RADIUS = 12
+BALL_Y = 550
+TOP = BALL_Y - RADIUS  # the first row of the ball's box
+BOTTOM = BALL_Y + RADIUS - 1  # and its last
+
+WIDEST = 300  # the corridor's width at the start
+TICKS_PER_SHRINK = 30  # each wall closes in by a pixel this often
+TICKS_PER_SWAY = 50  # the corridor's swing gets a new amplitude this often
+TICKS_PER_POINT = 200
+EARLY_TICKS = 300  # a crash before this tick costs EARLY_PENALTY
+EARLY_PENALTY = 20
+
 LEFT, STAY, RIGHT = range(3)
-ROWS_PER_LINE = 5
+ACTIONS = 3
+ROWS_PER_LINE = 5  # the spacing of the vision lines
 
 
 class SurviveOptions(Options):
@@ -66,7 +77,7 @@ class SurviveOptions(Options):
         """For each pair of vision lines, the y of its origin and the row that it looks at."""
         if self.vision == "point":
             return np.array([[BALL_Y, BALL_Y]], np.int32)
-        origins = [BOTTOM + 1 - round(2 * RADIUS * (n + 0.5) / self.origins) for n in range(self.origins)]
+        origins = [BOTTOM + 1 - round(2 * RADIUS * (index + 0.5) / self.origins) for index in range(self.origins)]
         rows = range(BOTTOM, TOP - self.look_ahead - 1, -ROWS_PER_LINE)
         return np.array([(origin, row) for origin in origins for row in rows], np.int32)
 
@@ -87,15 +98,19 @@ class Survive(Episode):
     """Where the top row is in `centres`."""
     score: i32
     crashed: bool
-    votes: Annotated[Ints, array(np.int32, 3)]
+    votes: Annotated[Ints, array(np.int32, ACTIONS)]
+    """How many of this tick's queries chose each action."""
     centres: Annotated[Floats, array(np.float32, HEIGHT)]
-    """The corridor's centre in each row, as a ring."""
+    """The corridor's centre in each row, as a ring buffer."""
 
 
 @rule
 def centre(state: Survive, row: int) -> float:
+    """Return the x of the corridor's centre in a row of the screen."""
     index = state.top + row
-    return F(state.centres[np.uint64(index - HEIGHT if index >= HEIGHT else index)])
+    if index >= HEIGHT:
+        index -= HEIGHT
+    return F(state.centres[np.uint64(index)])  # an unsigned index saves the test for a negative one
 
 
 @rule
@@ -117,7 +132,8 @@ def add_row(state: Survive, options: SurviveOptions, number: int) -> None:
 
 @rule
 def reset(state: Survive, options: SurviveOptions) -> None:
-    state.x = state.centres[0] = MIDDLE
+    state.x = MIDDLE
+    state.centres[0] = MIDDLE
     state.phase = uniform(state, -math.pi, math.pi)
     state.queries = len(options.lines) if options.vision == "vote" else 1
     for number in range(HEIGHT):
@@ -126,6 +142,7 @@ def reset(state: Survive, options: SurviveOptions) -> None:
 
 @rule
 def touches_wall(state: Survive, options: SurviveOptions) -> bool:
+    """Say whether any row of the ball's box reaches a wall."""
     room = half_width(state) - F(RADIUS)
     if abs(centre(state, BALL_Y) - state.x) + RADIUS * options.steepness < room:  # no row of the box can be near enough
         return False
@@ -137,18 +154,21 @@ def touches_wall(state: Survive, options: SurviveOptions) -> bool:
 
 @rule
 def answer(state: Survive, options: SurviveOptions, outputs: Floats) -> None:
-    state.votes[largest(outputs, 3)] += 1
+    state.votes[largest(outputs, ACTIONS)] += 1
 
 
 @rule
 def step(state: Survive, options: SurviveOptions, outputs: Floats) -> float:
-    push = F(largest(state.votes, 3) - STAY) * options.ball_speed
-    state.votes[LEFT] = state.votes[STAY] = state.votes[RIGHT] = 0
+    """Move the ball the way that got the most votes, and scroll. Every tick survived pays 1, plus any bonus."""
+    push = F(largest(state.votes, ACTIONS) - STAY) * options.ball_speed
+    for action in range(ACTIONS):
+        state.votes[action] = 0
     state.speed = push + options.inertia * (state.speed - push)
     state.x += state.speed
     state.shrink = min((state.tick + 1) // TICKS_PER_SHRINK, options.max_shrink)
     add_row(state, options, state.tick)
-    state.done = state.crashed = touches_wall(state, options)
+    state.crashed = touches_wall(state, options)
+    state.done = state.crashed
     if state.crashed:
         return F(0)
     central = abs(centre(state, BALL_Y) - state.x) < F(0.25) * half_width(state)
@@ -157,30 +177,42 @@ def step(state: Survive, options: SurviveOptions, outputs: Floats) -> float:
 
 @rule
 def finish(state: Survive, options: SurviveOptions) -> None:
-    survived = state.tick - state.crashed
-    state.success, state.score = not state.crashed, survived // TICKS_PER_POINT
+    survived = state.tick - 1 if state.crashed else state.tick
+    state.success = not state.crashed
+    state.score = survived // TICKS_PER_POINT
     if state.crashed and survived < EARLY_TICKS:
         state.fitness -= EARLY_PENALTY
 
 
 @rule
 def head_for(target: float, x: float, slack: float, outputs: Floats) -> None:
-    choose(outputs, 3, RIGHT if target > x + slack else LEFT if target < x - slack else STAY)
+    """Choose the move from `x` towards `target`, or stay if that is within `slack`."""
+    if target > x + slack:
+        action = RIGHT
+    elif target < x - slack:
+        action = LEFT
+    else:
+        action = STAY
+    choose(outputs, ACTIONS, action)
 
 
 @rule
 def still(state: Survive, options: SurviveOptions, outputs: Floats) -> None:
-    choose(outputs, 3, STAY)
+    """A baseline that never moves."""
+    choose(outputs, ACTIONS, STAY)
 
 
 @rule
 def chase_centre(state: Survive, options: SurviveOptions, outputs: Floats) -> None:
-    """Head for the centre of the ball's own row."""
+    """A baseline that heads for the centre of the ball's own row."""
     head_for(centre(state, BALL_Y), state.x, options.ball_speed / 2, outputs)
 
 
 @rule
 def look_ahead(state: Survive, options: SurviveOptions, outputs: Floats) -> None:
-    """Look on by half the time that the ball takes to coast to rest, and aim for the centre of the row that is due."""
+    """A baseline that allows for inertia.
+
+    It looks ahead by half the time that the ball takes to coast to rest, and aims for the centre of the row due then.
+    """
     lag = min(options.inertia / (1 - options.inertia) / 2, options.look_ahead + RADIUS)
     head_for(centre(state, BALL_Y - int(lag)), state.x + lag * state.speed, options.ball_speed / 2, outputs)
