@@ -99,6 +99,7 @@ def observe(state: Flappy, options: FlappyOptions, inputs: Floats) -> None:
 
 @rule
 def step(state: Flappy, options: FlappyOptions, outputs: Floats) -> float:
+    """Flap or fall, and scroll. The rewards add up to 1 for each pipe."""
     flaps = outputs[0] > 0.5
     state.speed = FLAP_SPEED if flaps else clamp(state.speed + GRAVITY, FLAP_SPEED, FASTEST_FALL)
     state.y += state.speed
@@ -113,7 +114,7 @@ def step(state: Flappy, options: FlappyOptions, outputs: Floats) -> float:
     state.crashed = state.y - RADIUS < top or state.y + RADIUS > bottom
     state.done = state.crashed
     if state.clearing == 0 and not state.crashed:
-        state.pipes = state.pipes + 1
+        state.pipes += 1
         state.clearing = TICKS_PER_PIPE
         add_pipe(state, options)
     return F(1 / TICKS_PER_PIPE)

@@ -33,7 +33,8 @@ def inset(box: Box, by: float) -> Box:
 
 
 def contains(box: Box, point: Point) -> bool:
-    return 0 <= point[0] - box.x <= box.width and 0 <= point[1] - box.y <= box.height
+    x, y = point
+    return 0 <= x - box.x <= box.width and 0 <= y - box.y <= box.height
 
 
 def card(pen: Pen, box: Box, title: str = "") -> None:

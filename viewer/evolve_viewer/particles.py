@@ -22,7 +22,7 @@ class Particles:
     def __init__(self) -> None:
         self.all = np.zeros(0, PARTICLE)
         self._random = np.random.default_rng(0)
-        self._due = 0.0
+        self._due = 0.0  # the part of a particle that the trail is owed
         self._last: Point = (0, 0)
 
     def _emit(self, count: int, at: Point, speed: float, colour: Colour) -> None:

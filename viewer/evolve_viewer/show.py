@@ -17,7 +17,7 @@ Mode = Literal["follow", "pinned", "story"]
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64)
 LINGER_SECONDS = 0.9  # the end of an episode stays on screen this long
 WORTH_WAITING = 12.0  # a new champion waits for an episode that must end within this many seconds
-LEAST_SHOWING = 0.5  # and it lets any episode show for this many
+LEAST_SHOWING = 0.5  # no episode is cut off before this many seconds
 CHAPTERS = 6  # about how many milestones a story has
 CHAPTER_SECONDS = 3.5
 

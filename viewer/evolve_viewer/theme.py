@@ -5,14 +5,19 @@ from evolve.game.canvas import BLUE, GREEN, GREY, NIGHT, ORANGE, PINK, RED, SKY,
 BACKGROUND: Colour = (17, 21, 29)
 CARD: Colour = (25, 30, 41)
 STAGE = NIGHT
-RULE = STEEL
+RULE = STEEL  # grid lines and borders
 MUTED = GREY
 TEXT = WHITE
+
+# The lines of a fitness curve.
 BEST = SKY
 MEAN = PINK
 CHAMPION = ORANGE
+
+# The signs of weights and of nodes' values.
 POSITIVE = SKY
 NEGATIVE = ORANGE
+
 GOOD = GREEN
 BAD = RED
 SERIES = (SKY, ORANGE, GREEN, PINK, YELLOW, BLUE, RED, GREY)

@@ -55,7 +55,8 @@ class Timeline:
         """Draw the population's spread, the axes, the lines, and a mark at each generation in `crowned`."""
         plot = self.plot
         scores = rows[:, [BEST, MEAN, VALIDATION]]
-        margin = 0.06 * max(np.ptp(scores), 1e-6 * np.abs(scores).max()) or 1
+        span = max(np.ptp(scores), 1e-6 * np.abs(scores).max())
+        margin = 0.06 * span or 1  # the axis needs some height even if every score is 0
         low = scores.min() - margin
         high = scores.max() + margin
 

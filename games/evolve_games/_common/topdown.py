@@ -59,7 +59,7 @@ def is_open(doors: int, side: int) -> bool:
 def cross(body: Floats, width: float, height: float, wall: float) -> int:
     """If a body has left by a door, put it just inside the next room and return the side that it left by."""
     for side in range(4):
-        axis = side % 2
+        axis = side % 2  # X for east and west, and Y for south and north
         margin = F(wall) + body[HALF]
         size = F(width if axis == X else height)
         has_left = body[axis] > size if side < WEST else body[axis] < 0

@@ -36,7 +36,7 @@ class BattleshipDuel(Duel):
         self.tallies = {name: np.array(memory.get(name, [0.0] * rules.CELLS)) for name in ("placed", "shot")}
         self.games = float(memory.get("games", 0))
         fleets = [self._new_board() for _ in range(CANDIDATES)]
-        self.theirs = min(fleets, key=lambda board: self.tallies["shot"][board.ships > 0].sum())
+        self.theirs = min(fleets, key=self._exposure)
         self.mine = self._new_board()
         self.mine.ships[:] = 0
         self.cursor = int(options.board[0])
@@ -80,6 +80,10 @@ class BattleshipDuel(Duel):
             self.cursor = rules.cell_at(row, column)
             if clicked:
                 self.press("space")
+
+    def _exposure(self, board: Any) -> float:
+        """Return how early this person tends to shoot at the cells of a fleet."""
+        return float(self.tallies["shot"][board.ships > 0].sum())
 
     def _place(self) -> None:
         """Put the person's next ship at the cursor, if it fits there."""

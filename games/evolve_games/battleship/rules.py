@@ -191,8 +191,8 @@ def answer(state: Battleship, options: BattleshipOptions, outputs: Floats) -> No
 @routine
 def fire(state: Battleship, options: BattleshipOptions, cell: int) -> None:
     """Shoot at an open cell, and list the cells that must be scored again."""
-    ship = int(state.ships[cell]) - 1
-    state.shots = state.shots + 1
+    ship = int(state.ships[cell]) - 1  # -1 for water
+    state.shots += 1
     state.last = cell
     state.scores[cell] = SHOT
     state.marks[cell] = MISS if ship < 0 else HIT

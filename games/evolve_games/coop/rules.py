@@ -176,8 +176,8 @@ def _act(state: Coop, options: CoopOptions, seat: int) -> float:
     elif player[ACTION] < STAY:
         dx, dy = MOVES[player[ACTION]]
         if not blocked(state, player[X] + dx, player[Y] + dy):
-            player[X] = player[X] + dx
-            player[Y] = player[Y] + dy
+            player[X] += dx
+            player[Y] += dy
     at = (player[Y], player[X])
     prize = 1 << seat
     if state.prizes[at] & prize:
@@ -215,8 +215,8 @@ def step(state: Coop, options: CoopOptions, outputs: Floats) -> float:
     for index in range(state.monster_count):
         monsters.act(state, state.monsters[index])
     if fire[OUT] and water[OUT]:
-        state.areas_done = state.areas_done + 1
-        reward = reward + AREA_BONUS
+        state.areas_done += 1
+        reward += AREA_BONUS
         state.done = state.areas_done == len(options.maps)
         if not state.done:
             state.area += 1

@@ -51,18 +51,18 @@ class Sketch:
     def mouse(self) -> None:
         tail = [(-0.8 - 0.2 * joint, 0.07 * joint * math.sin(self.sway + joint)) for joint in range(5)]
         self.canvas.line(self.at(*tail), colours.PINK, 6)
-        self.pair(-0.25, 0, 0.68, blend(self.coat, colours.GREY, 0.35))
-        self.outline(self.coat, (1, 0.06), (0.45, 0.42), (0.1, 0.4), (-0.05, 0.15))
-        self.pair(0.15, 0.52, 0.32, self.coat)
+        self.pair(-0.25, 0, 0.68, blend(self.coat, colours.GREY, 0.35))  # body
+        self.outline(self.coat, (1, 0.06), (0.45, 0.42), (0.1, 0.4), (-0.05, 0.15))  # head
+        self.pair(0.15, 0.52, 0.32, self.coat)  # ears
         self.pair(0.15, 0.54, 0.2, colours.PINK)
-        self.pair(0.6, 0.17, 0.07, colours.NIGHT)
-        self.pair(1, 0, 0.1, colours.PINK)
+        self.pair(0.6, 0.17, 0.07, colours.NIGHT)  # eyes
+        self.pair(1, 0, 0.1, colours.PINK)  # nose
 
     def mimic(self) -> None:
         self.outline(blend(self.coat, colours.STEEL, 0.5), (0.95, 0.45), (0.55, 0.95), (-0.5, 0.98), (-0.98, 0.4))
         self.outline(self.coat, (0.5, 0.3), (0.25, 0.7), (-0.45, 0.72), (-0.75, 0.25))
-        self.outline(colours.NIGHT, (0.95, 0.4), (0.55 if self.body[STRIKE] else 0.8, 0.3))
-        self.pair(0.2, 0.35, 0.14, colours.YELLOW)
+        self.outline(colours.NIGHT, (0.95, 0.4), (0.55 if self.body[STRIKE] else 0.8, 0.3))  # mouth
+        self.pair(0.2, 0.35, 0.14, colours.YELLOW)  # eyes
         self.pair(0.24, 0.35, 0.06, colours.NIGHT)
 
     def spider(self) -> None:
@@ -70,21 +70,21 @@ class Sketch:
             for side in -1, 1:
                 x = 0.85 - 0.55 * leg + 0.12 * self.sway * side * (-1) ** leg
                 self.canvas.line(self.at((0.1, 0), (0.7 * x, 0.75 * side), (1.1 * x, 1.05 * side)), self.coat, 5)
-        self.pair(-0.35, 0, 0.55, blend(self.coat, colours.NIGHT, 0.35))
-        self.outline(colours.YELLOW, (-0.1, 0), (-0.35, 0.16), (-0.65, 0))
-        self.pair(0.38, 0, 0.36, self.coat)
-        self.pair(0.55, 0.13, 0.08, colours.NIGHT)
+        self.pair(-0.35, 0, 0.55, blend(self.coat, colours.NIGHT, 0.35))  # body
+        self.outline(colours.YELLOW, (-0.1, 0), (-0.35, 0.16), (-0.65, 0))  # the mark on its back
+        self.pair(0.38, 0, 0.36, self.coat)  # head
+        self.pair(0.55, 0.13, 0.08, colours.NIGHT)  # eyes
 
     def lizard(self) -> None:
         for x, phase in (0.3, 1), (-0.35, -1):
             for side in -1, 1:
                 foot = x + 0.15 * self.sway * phase * side
                 self.canvas.line(self.at((x, 0), (x - 0.1, 0.55 * side), (foot + 0.1, 0.8 * side)), self.coat, 12)
-        self.canvas.polygon(self.at((-0.5, 0.24), (-1.35, 0.3 * self.sway), (-0.5, -0.24)), self.coat)
-        self.outline(self.coat, (1, 0.1), (0.7, 0.3), (0.45, 0.2), (0.1, 0.4), (-0.3, 0.38), (-0.6, 0.2))
+        self.canvas.polygon(self.at((-0.5, 0.24), (-1.35, 0.3 * self.sway), (-0.5, -0.24)), self.coat)  # tail
+        self.outline(self.coat, (1, 0.1), (0.7, 0.3), (0.45, 0.2), (0.1, 0.4), (-0.3, 0.38), (-0.6, 0.2))  # body
         for spot in range(4):
             self.pair(0.25 - 0.24 * spot, 0, 0.07, colours.YELLOW)
-        self.pair(0.72, 0.18, 0.06, colours.NIGHT)
+        self.pair(0.72, 0.18, 0.06, colours.NIGHT)  # eyes
 
 
 def _draw_attack(canvas: Canvas, state: Fight, index: int) -> None:

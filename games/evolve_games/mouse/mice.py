@@ -29,7 +29,8 @@ def situation(state: Fight, distance: float) -> int:
     for limit in BANDS:
         if distance > limit:
             band += 1
-    return band + len(BANDS) + 1 if state.uproar > 0 else band
+    after_blow = len(BANDS) + 1 if state.uproar > 0 else 0  # those situations follow the calm ones
+    return band + after_blow
 
 
 @rule

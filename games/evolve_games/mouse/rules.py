@@ -124,7 +124,7 @@ def reaches(body: Floats, target: Floats) -> bool:
 
 @rule
 def observe(state: Fight, options: MouseOptions, inputs: Floats) -> None:
-    """Write what the enemy in question sees. A person's seat is asked last_life, and makes no use of its inputs."""
+    """Write what the enemy in question sees. A person's seat is asked last, and makes no use of its inputs."""
     if state.habit == PERSON and state.query == state.queries - 1:
         state.seat = 0
     elif state.query == 0 and state.bodies[1, HALF]:
@@ -163,7 +163,9 @@ def answer(state: Fight, options: MouseOptions, outputs: Floats) -> None:
         enemy[ACTION] = action
         enemy[HELD] = HELD_TICKS[action]
         if action == WANDER:
-            enemy[FACE_X], enemy[FACE_Y] = eight_way(uniform(state, -1, 1), uniform(state, -1, 1))
+            dx = uniform(state, -1, 1)
+            dy = uniform(state, -1, 1)
+            enemy[FACE_X], enemy[FACE_Y] = eight_way(dx, dy)
 
 
 @rule
@@ -277,7 +279,7 @@ def _kill_enemy(state: Fight, index: int) -> None:
     state.cheese[HALF] = CHEESE_HALF
     enemy[HALF] = 0
     state.dead[state.who[index]] = True
-    state.kills = state.kills + 1
+    state.kills += 1
     world.announce(state, world.KILLED, int(enemy[KIND]))
     living = 0
     for dead in state.dead:
@@ -330,8 +332,8 @@ def step(state: Fight, options: MouseOptions, outputs: Floats) -> float:
     if side != NO_SIDE:
         rooms_on = 1 if side == world.ONWARD[state.room] else world.ROOMS - 1
         world.enter(state, (state.room + rooms_on) % world.ROOMS)
-    state.hits_dealt = state.hits_dealt + dealt
-    state.hits_taken = state.hits_taken + taken
+    state.hits_dealt += dealt
+    state.hits_taken += taken
     _count_queries(state)
     return HIT_REWARD * dealt - HURT_PENALTY * taken
 

@@ -178,7 +178,7 @@ def enter(state: Fight, room: int) -> None:
         if home == room and not state.dead[index]:
             spawn(state.bodies[slot], kind, x, y)
             state.who[slot] = index
-            slot = slot + 1
+            slot += 1
     guarded = slot > 1
     state.doors = CLOSED if guarded else (1 << ONWARD[room]) | (1 << BACK[room])
     announce(state, ENTERED, room + 1)

@@ -61,8 +61,8 @@ def wound(state: Quest, index: int) -> None:
     if enemy[HEALTH] < SLIVER:
         enemy[HEALTH] = 0
         enemy[HALF] = 0
-        state.kills = state.kills + 1
-        state.enemies_left = state.enemies_left - 1
+        state.kills += 1
+        state.enemies_left -= 1
     group = state.group[state.row, state.column]
     state.healths[group, index - 1] = enemy[HEALTH]
 
@@ -99,13 +99,13 @@ def act(state: Quest, options: RoguelikeOptions, index: int) -> None:
     if enemy[DRIFT]:
         dx = enemy[DRIFT_X]
         dy = enemy[DRIFT_Y]
-        enemy[DRIFT] = enemy[DRIFT] - F(1)
+        enemy[DRIFT] -= F(1)
     if dx or dy:
         room = options.rooms[state.layout[state.row, state.column], CLOSED]
         slide(room, F(world.CELL), state.bodies, index, dx, dy)
     if not stunned and not player[STUN] and gap(enemy, player) < CONTACT:
         damage = DAMAGE * state.modifiers[world.ENEMY_DAMAGE]
-        player[HEALTH] = player[HEALTH] - damage
+        player[HEALTH] -= damage
         player[STUN] = SHIELD_TICKS
-        state.wounds = state.wounds + damage
+        state.wounds += damage
         _repel(state, enemy)

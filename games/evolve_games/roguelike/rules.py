@@ -127,11 +127,12 @@ def _see_walls(state: Quest, options: RoguelikeOptions, inputs: Floats) -> None:
         end_y = y + dy * distance
         inside = 0.01 < end_x < world.COLUMNS - 0.01 and 0.01 < end_y < world.ROWS - 0.01
         inputs[ray] = F(1) - distance / reach if inside else F(0)
-        inputs[ENEMY_RAYS + ray] = 0  # for `observe` to raise
+        inputs[ENEMY_RAYS + ray] = 0  # `observe` then fills in the enemies
 
 
 @routine
 def observe(state: Quest, options: RoguelikeOptions, inputs: Floats) -> None:
+    """Write the rays, the directions to the nearest enemy and to the item, and the player's place and condition."""
     player = state.bodies[0]
     _see_walls(state, options, inputs)
     for index in range(1, len(state.bodies)):
@@ -210,9 +211,10 @@ def _score(state: Quest) -> float:
 
 @routine
 def step(state: Quest, options: RoguelikeOptions, outputs: Floats) -> float:
+    """Let the Director, the player and the enemies act in turn. Dying or running out of time ends the episode."""
     player = state.bodies[0]
     before = _score(state)
-    state.clock = state.clock + 1
+    state.clock += 1
     player[STUN] = max(F(0), player[STUN] - F(1))
     if options.director and (state.tick + 1) % director.MOOD_TICKS == 0:
         director.draw_mood(state)
