@@ -151,8 +151,8 @@ def _copy_map(state: Coop, options: CoopOptions) -> None:
     columns = options.sizes[state.area, 1]
     flips = below(state, 4)
     for y in range(ROWS + 2):
+        row = rows + 1 - y if flips & MIRROR_ROWS and y <= rows else y
         for x in range(COLUMNS + 2):
-            row = rows + 1 - y if flips & MIRROR_ROWS and y <= rows else y
             column = columns + 1 - x if flips & MIRROR_COLUMNS and x <= columns else x
             state.cells[y, x] = options.maps[state.area, row, column]
             state.prizes[y, x] = 0
@@ -179,6 +179,8 @@ def _place_monsters_and_prizes(state: Coop, options: CoopOptions) -> None:
     for y in range(1, rows + 1):
         for x in range(1, columns + 1):
             kind = int(state.cells[y, x])
+            if kind < FIRE_ORB:
+                continue
             if kind >= LOG:
                 near_x = x + below(state, 3) - 1
                 near_y = y + below(state, 3) - 1
@@ -189,8 +191,7 @@ def _place_monsters_and_prizes(state: Coop, options: CoopOptions) -> None:
             elif kind >= areas.FIRE_PATH:
                 seat = kind - areas.FIRE_PATH
                 state.prizes[y, x] = 1 << seat
-            if kind >= FIRE_ORB:
-                state.cells[y, x] = FLOOR
+            state.cells[y, x] = FLOOR
 
 
 @routine
