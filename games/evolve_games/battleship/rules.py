@@ -231,15 +231,14 @@ def step(state: Battleship, options: BattleshipOptions, outputs: Floats) -> floa
     """Fire at the cell with the highest score. Every shot costs 1."""
     chosen = 0
     best = SHOT
+    hits = 0
     for cell in options.board:
         score = state.scores[np.uint64(cell)]
         if score > best:
             chosen = cell
             best = score
-    hits = 0
     for ship in range(len(options.lengths)):
         hits += state.damage[ship]
-    if hits > 0:
-        state.shots_after_first_hit += 1
+    state.shots_after_first_hit += 1 if hits > 0 else 0
     fire(state, options, chosen)
     return -1.0

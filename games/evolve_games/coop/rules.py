@@ -77,8 +77,8 @@ def reset(state: Coop, options: CoopOptions) -> None:
 @rule
 def _bearing(inputs: Floats, thing: int, player: Ints, place: Ints, shown: bool) -> None:
     """Write the straight direction to a place, whatever lies between, or zeros if it is absent or not `shown`."""
-    length = F(1) if shown and place[X] != ABSENT else F(0)
-    scale = length / F(max(1, distance(player, place)))
+    visible = shown and place[X] != ABSENT
+    scale = F(visible) / F(max(1, distance(player, place)))  # F turns True into 1, and False into 0
     inputs[2 * thing] = F(place[X] - player[X]) * scale
     inputs[2 * thing + 1] = F(place[Y] - player[Y]) * scale
 
@@ -223,8 +223,8 @@ def step(state: Coop, options: CoopOptions, outputs: Floats) -> float:
             enter_area(state, options)
     state.idle = 0 if reward else state.idle + 1
     state.queries = SEATS - fire[OUT] - water[OUT]
-    if min(fire[HEALTH], water[HEALTH]) <= 0 or state.idle >= options.patience:
-        state.done = True
+    beaten = min(fire[HEALTH], water[HEALTH]) <= 0
+    state.done |= beaten or state.idle >= options.patience
     return reward
 
 

@@ -147,7 +147,7 @@ def observe(state: Quest, options: RoguelikeOptions, inputs: Floats) -> None:
     nearness = max(F(1) - distance / F(SIGHT), F(0))
     inputs[TO_ENEMY + X] = dx * nearness
     inputs[TO_ENEMY + Y] = dy * nearness
-    in_reach = F(1) if distance <= REACH else F(0)
+    in_reach = F(distance <= REACH)  # 1 or 0
     inputs[IN_REACH + X] = dx * in_reach
     inputs[IN_REACH + Y] = dy * in_reach
     item_x, item_y = bearing(player, state.potion) if state.potion[HALF] else (F(0), F(0))
