@@ -5,11 +5,11 @@ Usage: champions.py [PRESET]...
 
 import sys
 
-from common import heading, machine, row, trained
+from common import compiled, heading, row, trained
 
 import evolve
-from evolve.run.players import open_game
-from evolve.run.presets import preset_names, pretrained
+from evolve.champions.loading import open_game
+from evolve.config.presets import preset_names, pretrained
 from evolve.wording import amount, duration, figure
 
 SEED, EPISODES = 1_000_000, 1000  # no preset was tuned on this seed
@@ -20,7 +20,7 @@ def scored(name, player=None):
     return f"{figure(result['mean'])} ({result['success_rate']:.1%})"
 
 
-print(machine(), "\n")
+print(compiled(), "\n")
 heading("preset", "champion: mean (success)", "baselines", "training time", "steps/s")
 for name in sys.argv[1:] or preset_names():
     with trained(name, seed=SEED) as run:

@@ -8,13 +8,14 @@ import time
 from statistics import median
 
 import numpy as np
-from common import TESTS, heading, machine, row
+from common import TESTS, machine, heading, row
 from evolve_configs.templates import compiled
-from support import setup_of
+from support import plan_of
 
+from evolve.algorithms.base import Evaluations
+from evolve.arenas.compiled.arena import CompiledArena
+from evolve.arenas.statistics import generation_stats
 from evolve.compiled.guards import Checks
-from evolve.engine.cpu import CompiledArena
-from evolve.run.tally import tally
 
 GAMES = [compiled.__file__, str(TESTS.parent / "examples" / "dodge.py"), "cartpole", "racing"]
 TRAINING_SECONDS = 3
@@ -22,14 +23,14 @@ ROUNDS = 31
 SEEDS = np.arange(4)
 
 
-def trained_population(setup):
+def trained_population(plan):
     """Poor players' episodes are so short that the rules would hardly count."""
-    algorithm = setup.algorithm(setup.first_scaling())
+    algorithm = plan.algorithm(plan.first_scaling())
     algorithm.begin(None)
-    setup.arena.warm_up(algorithm.ask())
+    plan.arena.warm_up(algorithm.ask())
     deadline = time.thread_time() + TRAINING_SECONDS
     while time.thread_time() < deadline:
-        algorithm.tell(tally(setup.arena.play(algorithm.ask(), SEEDS)).fitness)
+        algorithm.tell(Evaluations(generation_stats(plan.arena.play(algorithm.ask(), SEEDS)).fitness))
     return algorithm.ask()
 
 
@@ -40,10 +41,10 @@ def steps_per_second(arena, networks):
 
 
 def measure(target):
-    setup = setup_of(target, workers=1, algorithm="es", seed=1, population=128)
-    networks = trained_population(setup)
-    game = setup.arena
-    arenas = [CompiledArena(game.game, game.options, game.crew, checks) for checks in (Checks.NONE, Checks.SAFETY)]
+    plan = plan_of(target, workers=1, algorithm="es", seed=1, population=128)
+    networks = trained_population(plan)
+    game = plan.arena
+    arenas = [CompiledArena(game.game, game.options, game.context, checks) for checks in (Checks.NONE, Checks.SAFETY)]
     rounds = [[steps_per_second(arena, networks) for arena in arenas] for _ in range(ROUNDS)]
     cost = median(unchecked / checked - 1 for unchecked, checked in rounds)
     row(game.name, *(f"{rate / 1e6:.2f}" for rate in np.median(rounds, axis=0)), f"{cost:+.1%}")

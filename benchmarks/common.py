@@ -12,11 +12,11 @@ from pathlib import Path
 import llvmlite.binding
 
 import evolve
-from evolve.compiled.threads import available_cores
+from evolve.backends.local.threads import available_cores
 
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path.append(str(TESTS))
-from support import neat_text, outcome, start  # noqa: E402, F401
+from support import create, neat_text, outcome, start  # noqa: E402, F401
 
 
 @contextlib.contextmanager

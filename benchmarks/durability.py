@@ -11,12 +11,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from common import chosen, heading, neat_text, outcome, row, start
+from common import chosen, create, heading, neat_text, outcome, row, start
 
 import evolve
-from evolve.run.creation import create
-from evolve.run.hardware import Hardware
+from evolve.backends.hardware import Hardware
 from evolve.search.creation import create_repeat
+from evolve.training.creation import RunRequest
 
 KILLS = 1000
 SMALL = {"population": 40, "episodes": 2, "validation_episodes": 20}
@@ -69,7 +69,7 @@ def make(work, name, seed, **settings):
     if work == "a fitness function":
         choices["settings"] = settings
     if work == "a repeat":
-        return create_repeat(target, 3, name, Hardware(), **choices)
+        return create_repeat(RunRequest(target, **choices), 3, name, Hardware())
     return create(target, name, **choices)
 
 

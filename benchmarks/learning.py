@@ -13,11 +13,11 @@ import numpy as np
 from common import chosen, heading, row, summary, trained
 
 import evolve
-from evolve.exchange.ini_keys import default_sections, ini_text
-from evolve.exchange.live import load_config
+from evolve.champions.evaluation import play_unseen
+from evolve.champions.loading import open_game
+from evolve.interop.ini_keys import default_sections, ini_text
+from evolve.interop.live import load_config
 from evolve.network.dense import dense
-from evolve.run.evaluation import play_unseen
-from evolve.run.players import open_game
 from evolve.seeds import evaluation_seeds
 
 GIVE_UP = 300_000  # evaluations
@@ -127,7 +127,7 @@ def battleship():
         ) as run:
             for minutes in budgets:
                 end = evolve.resume(run, time=f"{60 * minutes - run.summary()['seconds']:.1f}").summary()
-                games = end["evaluations"] * len(run.champion().pedigree.seeds)
+                games = end["evaluations"] * len(run.champion().info.seeds)
                 report(announce, f"champion after {minutes:g} minutes", run, rate=f"{games / end['seconds']:,.0f}")
 
 

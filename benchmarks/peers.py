@@ -108,8 +108,8 @@ def neat_python(game, population, generations):
     """With its ParallelEvaluator on every core, except for xor, where one process is faster."""
     import neat
 
-    from evolve.exchange.ini_keys import default_sections, ini_text
-    from evolve.exchange.live import load_config
+    from evolve.interop.ini_keys import default_sections, ini_text
+    from evolve.interop.live import load_config
 
     inputs, outputs, play = {"pendulum": (3, 1, play_pendulum), "lander": (8, 4, play_lander), "xor": (2, 1, play_xor)}[
         game

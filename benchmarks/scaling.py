@@ -11,9 +11,9 @@ from unittest.mock import patch
 import numpy as np
 from common import chosen, heading, row, start, summary, trained
 
-from evolve.compiled.threads import Threads
+from evolve.backends.local.threads import Threads
+from evolve.config.presets import preset_names
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
-from evolve.run.presets import preset_names
 from evolve.wording import amount
 
 SEED = 77  # no preset was tuned on it

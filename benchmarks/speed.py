@@ -13,13 +13,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 from common import chosen, heading, peer, row, summary, trained
 
-from evolve.compiled.threads import Threads, available_cores
-from evolve.engine.arena import Crew
+from evolve.algorithms.base import Evaluations
+from evolve.arenas.statistics import generation_stats
+from evolve.backends.local.context import ExecutionContext
+from evolve.backends.local.threads import Threads, available_cores
+from evolve.champions.loading import arena_for
 from evolve.network.form import join
-from evolve.run.players import arena_for
-from evolve.run.setup import fitted_setup, target_layers
-from evolve.run.tally import tally
 from evolve.seeds import training_seeds
+from evolve.targets.target import resolve_target
 from evolve.wording import amount
 
 REPEATS = 3
@@ -105,19 +106,25 @@ def others():
 
 
 def breeding_seconds():
-    setup, seconds = fitted_setup(target_layers("xor"), {"seed": 0, "population": 1000}, Crew()), 0
-    algorithm = setup.algorithm(setup.first_scaling())
+    plan, seconds = resolve_target("xor").plan({"seed": 0, "population": 1000}, ExecutionContext()), 0
+    algorithm = plan.algorithm(plan.first_scaling())
     algorithm.begin(None)
     for _ in range(50):
-        fitness, began = tally(setup.arena.play(algorithm.ask(), training_seeds(0, 0, 1))).fitness, time.perf_counter()
-        algorithm.tell(fitness)
+        fitness, began = (
+            generation_stats(plan.arena.play(algorithm.ask(), training_seeds(0, 0, 1))).fitness,
+            time.perf_counter(),
+        )
+        algorithm.tell(Evaluations(fitness))
         seconds += time.perf_counter() - began
     return seconds
 
 
 def balancing():
     with trained("double-pole", algorithm="mutation", seed=0, settings={"network.hidden": [16]}) as run:
-        networks, arena = join([run.champion().network] * 32), arena_for(run.champion(), crew=Crew(Threads(1)))
+        networks, arena = (
+            join([run.champion().network] * 32),
+            arena_for(run.champion(), context=ExecutionContext(Threads(1))),
+        )
     began = time.perf_counter()
     steps = int(arena.play(networks, training_seeds(0, 0, 1)).ticks.sum())
     return {"seconds": time.perf_counter() - began, "steps": steps}
@@ -126,8 +133,8 @@ def balancing():
 def recorded_actions(host):
     """Play the loaded networks, and keep the seeds and actions, so that the bare game can do the very same work."""
     host.scripts = []
-    for genome in range(host.brain.networks.size):
-        host.brain.become(genome)
+    for genome in range(host.policy.networks.size):
+        host.policy.become(genome)
         host.scripts += [(seed, [tick[1] for tick in host.episode(seed)]) for seed in host.seeds]
 
 
@@ -142,23 +149,23 @@ def bare_steps(host):
 def bare_lander(seed, generations):
     """A step's cost depends on how the lander is flown, so the bare rate replays the same generations' actions."""
     cores, laps = available_cores(), []
-    setup = fitted_setup(target_layers(LANDER), {"seed": seed}, Crew())
-    with setup.arena as arena, ThreadPoolExecutor(cores) as threads:
+    plan = resolve_target(LANDER).plan({"seed": seed}, ExecutionContext())
+    with plan.arena as arena, ThreadPoolExecutor(cores) as threads:
 
         def timed(core):
             began = time.perf_counter()
             return arena.pool.call(core, None, "run", bare_steps), time.perf_counter() - began
 
-        algorithm = setup.algorithm(setup.first_scaling())
+        algorithm = plan.algorithm(plan.first_scaling())
         algorithm.begin(None)
         for generation in range(generations):
-            networks, seeds = algorithm.ask(), training_seeds(seed, generation, setup.config.episodes)
+            networks, seeds = algorithm.ask(), training_seeds(seed, generation, plan.config.episodes)
             shares = [join([networks.single(n) for n in range(core, networks.size, cores)]) for core in range(cores)]
             loads = [(core, (share, seeds.tolist()), "run", recorded_actions) for core, share in enumerate(shares)]
             list(threads.map(lambda load: arena.pool.call(*load), loads))
             steps, seconds = zip(*threads.map(timed, range(cores)), strict=True)
             laps.append({"steps": sum(steps), "seconds": statistics.mean(seconds)})
-            algorithm.tell(tally(arena.play(networks, seeds)).fitness)
+            algorithm.tell(Evaluations(generation_stats(arena.play(networks, seeds)).fitness))
     return total(laps)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from common import TESTS, chosen, heading, peer, row, summary
 
 import evolve
-from evolve.engine.cluster.connection import connected
-from evolve.engine.cuda.presence import require_gpu
+from evolve.backends.cluster.connection import connected
+from evolve.backends.cuda.presence import require_gpu
 from evolve.wording import amount, figure, label
 
 SLOW_GAME = TESTS / "fixtures" / "slow_game" / "game.py"

@@ -4,17 +4,17 @@ import time
 
 import numba
 import numpy as np
-from common import heading, machine, row
+from common import compiled, heading, row
 from evolve_games import pendulum
 
+from evolve.backends.local.context import ExecutionContext
+from evolve.backends.local.threads import Threads
+from evolve.champions.loading import open_game
 from evolve.compiled.fastmath import clamp, cos, sin, tanh, wrap
 from evolve.compiled.formula import fma
-from evolve.compiled.threads import Threads
-from evolve.engine.arena import Crew
 from evolve.game import new_state
 from evolve.game.state import options_record
 from evolve.network.dense import dense
-from evolve.run.players import open_game
 from evolve.wording import amount
 
 TICKS, TRIES = 500_000, 5
@@ -84,7 +84,7 @@ def scalar_any_network(ends, sources, parameters, ticks):
 
 def rates(hidden):
     random, seeds = np.random.default_rng(0), np.zeros(1, np.int64)
-    arena = open_game("pendulum", {"options.max_ticks": TICKS}, Crew(Threads(1)))
+    arena = open_game("pendulum", {"options.max_ticks": TICKS}, ExecutionContext(Threads(1)))
     template = dense(3, hidden, arena.scaling((-1, 1)), ("tanh", "tanh"), False)
     network = template.with_parameters(random.standard_normal((1, len(template.parameters)), np.float32))
     edges, options = (network.nodes["end"].copy(), network.sources, network.parameters), options_record(arena.options)
@@ -106,7 +106,7 @@ def seconds(loop):
     return time.perf_counter() - began
 
 
-print(machine(), "\n")
+print(compiled(), "\n")
 heading("hidden units", "the engine", "a loop with the same score", "a loop with the game inlined", "and the shape too")
 for hidden in [], [2], [4], [8], [16], [64, 64]:
     row(" x ".join(map(str, hidden)) or 0, *[*map(amount, rates(hidden)), ""][:4])

@@ -7,11 +7,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import chosen, heading, row, start, trained
+from common import chosen, create, heading, row, start, trained
 from evolve_viewer import watching, window
 
 import evolve
-from evolve.run.creation import create
 
 FRAMES = 200
 

@@ -12,12 +12,12 @@ from evolve import settings as limits
 from evolve.algorithms import ALGORITHMS
 from evolve.algorithms.base import NetworkSettings
 from evolve.algorithms.neat.settings import NeatSettings, Number
-from evolve.engine.hosted.env_arena import EnvOptions
+from evolve.arenas.environment.arena import EnvOptions
+from evolve.config.schema import Config, Stop
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
-from evolve.run.config import CommonConfig, Stop
-from evolve.run.games import find_game
-from evolve.run.installed import installed_games
 from evolve.search.space import SweepSettings
+from evolve.targets.games import find_game
+from evolve.targets.installed import installed_games
 
 PAGE = Path(__file__).with_name("settings.md")
 BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
@@ -55,7 +55,7 @@ def page():
     numbers = {name: dict(getattr(NeatSettings(), name)) for name in ("weight", "bias", "response")}
     parts = [
         "# Settings\n\nWritten by `python docs/make_settings.py`. Presets change some of these defaults.",
-        table(CommonConfig),
+        table(Config),
         f"## stop\n\nTraining ends when any rule holds. With none, it runs until stopped.\n\n{table(Stop)}",
         f"## sweep\n\nFor [a sweep](sweeps.md) alone. {SweepSettings.__doc__}\n\n{table(SweepSettings)}",
         f"## network\n\n{table(NetworkSettings)}",

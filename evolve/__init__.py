@@ -1,4 +1,12 @@
-"""Neuroevolution for games: `train`, `resume`, `evaluate`, `load` and `Run`."""
+"""Evolve breeds neural networks that play games.
+
+Example:
+    >>> import evolve
+    >>> run = evolve.train("cartpole", seed=1)
+    >>> evolve.evaluate(run)["mean"]
+    500.0
+    >>> evolve.load(run).activate([0.0, 0.0, 0.1, 0.0])
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,15 +14,15 @@ from typing import TYPE_CHECKING, Any
 from evolve.errors import EvolveError, InputError
 
 if TYPE_CHECKING:
-    from evolve.run.bridge import Evaluator, import_champion
-    from evolve.run.champion import Champion
-    from evolve.run.checking import check
-    from evolve.run.evaluation import evaluate
-    from evolve.run.exporting import export
-    from evolve.run.players import load
-    from evolve.run.run import Run
-    from evolve.run.training import resume, train
-    from evolve.search.studies import repeat, sweep
+    from evolve.api import repeat, resume, sweep, train
+    from evolve.champions.evaluation import evaluate
+    from evolve.champions.exporting import export
+    from evolve.champions.importing import import_champion
+    from evolve.champions.loading import load
+    from evolve.evaluator import Evaluator
+    from evolve.storage.champion import Champion
+    from evolve.storage.run import Run
+    from evolve.targets.checking import check
 
 __all__ = [
     "Champion",
@@ -33,24 +41,28 @@ __all__ = [
     "train",
 ]
 
-_HOMES = {
-    "Champion": "run.champion",
-    "Evaluator": "run.bridge",
-    "Run": "run.run",
-    "check": "run.checking",
-    "export": "run.exporting",
-    "import_champion": "run.bridge",
-    "evaluate": "run.evaluation",
-    "load": "run.players",
-    "repeat": "search.studies",
-    "sweep": "search.studies",
-    "resume": "run.training",
-    "train": "run.training",
+_MODULES = {
+    "Champion": "evolve.storage.champion",
+    "Evaluator": "evolve.evaluator",
+    "Run": "evolve.storage.run",
+    "check": "evolve.targets.checking",
+    "evaluate": "evolve.champions.evaluation",
+    "export": "evolve.champions.exporting",
+    "import_champion": "evolve.champions.importing",
+    "load": "evolve.champions.loading",
+    "repeat": "evolve.api",
+    "resume": "evolve.api",
+    "sweep": "evolve.api",
+    "train": "evolve.api",
 }
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use: numba takes most of a second to load, and `evolve status` does not need it."""
-    if name not in _HOMES:
+    """Import on first use. numba takes most of a second to load, and `evolve status` does not need it."""
+    if name not in _MODULES:
         raise AttributeError(f"module 'evolve' has no attribute {name!r}")
-    return getattr(import_module(f"evolve.{_HOMES[name]}"), name)
+    return getattr(import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -9,12 +9,12 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from evolve.engine.console import Console
-from evolve.engine.cpu import CompiledArena
-from evolve.engine.machine import FINISH, OBSERVE, STEP
+from evolve.arenas.compiled.compiled_game import FINISH, OBSERVE, STEP
+from evolve.arenas.compiled.stepper import EpisodeStepper
+from evolve.champions.loading import open_game
 from evolve.game import Floats, one_hot
-from evolve.run.players import catalogue, open_game
 from evolve.seeds import SET_SIZE
+from evolve.targets.catalogue import catalogue
 
 FLOAT_LIMIT = float(np.finfo(np.float32).max)
 
@@ -28,8 +28,7 @@ class GameEnv(gymnasium.Env[Floats, Any]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": 60}
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
-        arena = open_game(game, {"options": options})
-        assert isinstance(arena, CompiledArena)
+        arena = open_game(game, {"options": options}).require_compiled("are offered as environments")
         self._arena, self.render_mode = arena, render_mode
         self.observation_space = spaces.Box(-FLOAT_LIMIT, FLOAT_LIMIT, (len(arena.inputs),))
         ranges = np.array([port[1:] for port in arena.outputs], np.float32).T
@@ -41,21 +40,21 @@ class GameEnv(gymnasium.Env[Floats, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
         course = int(self.np_random.integers(SET_SIZE)) if seed is None else seed % 2**63
-        self._console = Console(self._arena.machine(), self._arena.game, course)
+        self._stepper = EpisodeStepper(self._arena.compiled(), self._arena.game, course)
         return self._observe(), {}
 
     def _observe(self) -> Floats:
-        self._console.do(OBSERVE)
-        return self._console.inputs.copy()
+        self._stepper.do(OBSERVE)
+        return self._stepper.inputs.copy()
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        console, state = self._console, self._console.state
-        before, count = float(state.fitness), len(console.outputs)
-        console.outputs[:] = (
+        stepper, state = self._stepper, self._stepper.state
+        before, count = float(state.fitness), len(stepper.outputs)
+        stepper.outputs[:] = (
             one_hot(count, int(action)) if self._choosing else np.clip(action, self._box.low, self._box.high)
         )
-        if not state.done and console.do(STEP):
-            console.do(FINISH)
+        if not state.done and stepper.do(STEP):
+            stepper.do(FINISH)
         done, timed_out = bool(state.done), bool(state.tick >= self._arena.options.max_ticks)
         info = {"is_success": bool(state.success)} if done else {}
         return self._observe(), float(state.fitness) - before, done and not timed_out, timed_out, info
@@ -65,7 +64,7 @@ class GameEnv(gymnasium.Env[Floats, Any]):
             return None
         from evolve_viewer.stage import picture
 
-        return picture(self._arena.game.look, self._arena.options, self._console.state)
+        return picture(self._arena.game.look, self._arena.options, self._stepper.state)
 
 
 for _entry in catalogue():

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 log = logging.getLogger("evolve")
 """Notes and warnings for the user. The command line prints them on stderr."""
@@ -25,3 +26,9 @@ def suggest(word: str, valid: Iterable[str]) -> str:
     names = sorted(valid)
     nearest = get_close_matches(word.lower() if word.isupper() else word, names, n=1, cutoff=0.5)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Valid names: {', '.join(names) or 'none'}."
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    """Raise unless `module` is installed. `purpose` names the feature that needs this extra."""
+    if find_spec(module) is None:
+        raise EvolveError(f'{purpose} needs the {extra} extra. In Evolve\'s checkout, run: pip install ".[{extra}]"')

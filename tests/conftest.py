@@ -15,7 +15,7 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     """Each test works in an empty folder, as a user who has trusted nothing."""
-    from evolve.run import trust
+    from evolve.targets import trust
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("EVOLVE_DATA", str(tmp_path / "user-data"))

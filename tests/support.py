@@ -12,15 +12,19 @@ from pathlib import Path
 import neat
 
 import evolve
-from evolve.compiled.threads import Threads
-from evolve.engine.arena import Crew
-from evolve.engine.console import Console
-from evolve.exchange.graph import THEIR_ACTIVATIONS
-from evolve.exchange.ini_keys import default_sections, ini_text
-from evolve.exchange.live import load_config
+from evolve.arenas.compiled.stepper import EpisodeStepper
+from evolve.backends.hardware import Hardware
+from evolve.backends.local.context import ExecutionContext
+from evolve.backends.local.threads import Threads
+from evolve.champions.loading import open_game
+from evolve.interop.graph import THEIR_ACTIVATIONS
+from evolve.interop.ini_keys import default_sections, ini_text
+from evolve.interop.live import load_config
 from evolve.network.kinds import AGGREGATIONS
-from evolve.run.players import open_game
-from evolve.run.setup import fitted_setup, target_layers
+from evolve.search.trainer import train_study
+from evolve.targets.target import resolve_target
+from evolve.training import creation
+from evolve.training.trainer import NO_CHANGE
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -68,13 +72,22 @@ def outcome(folder):
     return [row._replace(seconds=0) for row in run.history()], tables, run.champion_file.read_text()
 
 
-def setup_of(target, workers=2, **settings):
-    return fitted_setup(target_layers(target), settings, Crew(Threads(workers)))
+def plan_of(target, workers=2, **settings):
+    return resolve_target(target).plan(settings, ExecutionContext(Threads(workers)))
 
 
-def console_of(name, seed=0, **options):
+def create(target, run=None, **choices):
+    """A new run's folder, with nothing trained."""
+    return creation.create(creation.RunRequest(target, **choices), run)
+
+
+def resume_study(study, progress=None, **changes):
+    return train_study(study, NO_CHANGE | changes, Hardware(), progress)
+
+
+def stepper_of(name, seed=0, **options):
     arena = open_game(name, {"options": options})
-    return Console(arena.machine(), arena.game, seed)
+    return EpisodeStepper(arena.compiled(), arena.game, seed)
 
 
 def neat_text(**keys):

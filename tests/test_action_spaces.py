@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from evolve.engine.hosted.spaces import actions, input_ports
+from evolve.arenas.environment.spaces import actions, input_ports
 from evolve.errors import InputError
 from evolve.network.form import make_scaling
 

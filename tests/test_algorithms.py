@@ -6,26 +6,27 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import setup_of
+from support import plan_of
 
 import evolve
 from evolve.algorithms import ALGORITHMS
+from evolve.algorithms.base import Evaluations
 from evolve.algorithms.neat.express import express
 from evolve.algorithms.neat.genes import is_delayed, source_of, target_of
 from evolve.algorithms.neat.soundness import checked
 from evolve.algorithms.ranking import ascending
 from evolve.errors import DamagedError
-from evolve.network.brain import Brain
+from evolve.network.policy import Policy
 from evolve.network.storage import from_bytes, to_bytes
 
 every_algorithm = pytest.mark.parametrize("name", ALGORITHMS)
 
 
 def begun(name="neat", start=None, workers=1, **settings):
-    setup = setup_of(
+    plan = plan_of(
         "pendulum", workers, **{"algorithm": name, "seed": 4, "population": 40, "network.hidden": 3} | settings
     )
-    algorithm = setup.algorithm(setup.first_scaling())
+    algorithm = plan.algorithm(plan.first_scaling())
     algorithm.begin(start)
     return algorithm
 
@@ -36,10 +37,10 @@ def contents(algorithm):
 
 
 def closeness(algorithm):
-    brain, errors = Brain(algorithm.ask()), []
-    for index in range(brain.networks.size):
-        brain.become(index)
-        errors.append(abs(brain.activate([1, 0, 0])[0] - 0.5) + abs(brain.activate([0, 1, 0])[0] + 1))
+    policy, errors = Policy(algorithm.ask()), []
+    for index in range(policy.networks.size):
+        policy.become(index)
+        errors.append(abs(policy.activate([1, 0, 0])[0] - 0.5) + abs(policy.activate([0, 1, 0])[0] + 1))
     return -np.array(errors, np.float64)
 
 
@@ -63,7 +64,7 @@ def test_it_learns(name):
     algorithm = begun(name, es={"sigma": 0.05, "learning_rate": 0.05})  # its samples always lie a sigma from its centre
     first = closeness(algorithm).mean()
     for _ in range(60):
-        algorithm.tell(closeness(algorithm))
+        algorithm.tell(Evaluations(closeness(algorithm)))
     assert closeness(algorithm).max() > -0.15 > first
 
 
@@ -77,7 +78,7 @@ def test_a_restored_state_goes_on_exactly(name, recurrent):
         copy.restore({key: np.array(value) for key, value in straight.state().items()})
         assert contents(copy) == contents(straight) == contents(straight)
         for algorithm in copy, straight:
-            algorithm.tell(noise(algorithm))
+            algorithm.tell(Evaluations(noise(algorithm)))
         assert contents(copy) == contents(straight)
         assert copy.diversity() == straight.diversity() > 0
 
@@ -86,14 +87,14 @@ def test_a_restored_state_goes_on_exactly(name, recurrent):
 def test_threads_change_nothing(name):
     pair = [begun(name, workers=workers, population=3001, **{"network.hidden": 60}) for workers in (1, 3)]
     for algorithm in pair * 4:
-        algorithm.tell(noise(algorithm))
+        algorithm.tell(Evaluations(noise(algorithm)))
     assert contents(pair[0]) == contents(pair[1])
 
 
 @every_algorithm
 def test_a_given_network_is_in_generation_zero_unchanged(name):
     source = begun(name)
-    source.tell(noise(source))
+    source.tell(Evaluations(noise(source)))
     start = source.ask().single(7)
     assert contents(begun(name, start))[0] == to_bytes(start)
 
@@ -103,7 +104,7 @@ def test_a_given_network_is_in_generation_zero_unchanged(name):
 def test_any_fitness_leaves_a_whole_and_finite_population(name, values):
     algorithm = begun(name, **{"cma.growth": 1})
     for _ in range(3):
-        algorithm.tell(np.resize(values, 40))
+        algorithm.tell(Evaluations(np.resize(values, 40)))
         assert len(contents(algorithm)) == algorithm.species()["size"].sum() == 40
         assert all(np.isfinite(from_bytes(blob).parameters).all() for blob in contents(algorithm))
 
@@ -116,7 +117,7 @@ def test_any_fitness_leaves_a_whole_and_finite_population(name, values):
 def test_the_population_always_has_its_size(name, size, neat):
     algorithm = begun(name, population=size, neat=neat)
     for _ in range(15):
-        algorithm.tell(noise(algorithm))
+        algorithm.tell(Evaluations(noise(algorithm)))
         assert algorithm.ask().size == len(algorithm.membership()) == size
     if name == "neat" and neat.get("threshold") == 0:
         assert len(algorithm.species()) == size
@@ -128,14 +129,14 @@ def test_the_best_goes_on_unchanged(name):
     for _ in range(10):
         fitness = noise(algorithm)
         best = contents(algorithm)[fitness.argmax()]
-        algorithm.tell(fitness)
+        algorithm.tell(Evaluations(fitness))
         assert best in contents(algorithm)
 
 
 def test_mutation_perturbs_each_gene_at_its_rate_and_favours_high_ranks():
     algorithm = begun("mutation", population=4000, **{"network.hidden": 40, "mutation.parents": 0.001})
     parents = algorithm.rows[:4].copy()
-    algorithm.tell(-np.arange(4000.0))
+    algorithm.tell(Evaluations(-np.arange(4000.0)))
     same = (algorithm.rows[1:, None] == parents).mean(axis=2)
     assert 1 - same.max(axis=1).mean() == pytest.approx(algorithm.settings.rate, abs=0.005)
     assert np.bincount(same.argmax(axis=1)) / 3999 == pytest.approx(np.array([7, 5, 3, 1]) / 16, abs=0.03)
@@ -143,18 +144,18 @@ def test_mutation_perturbs_each_gene_at_its_rate_and_favours_high_ranks():
 
 def test_es_samples_in_mirrored_pairs_and_reads_only_ranks():
     plain, stretched = begun("es"), begun("es")
-    plain.tell(noise(plain))
-    stretched.tell(np.exp(9 * noise(stretched)))
+    plain.tell(Evaluations(noise(plain)))
+    stretched.tell(Evaluations(np.exp(9 * noise(stretched))))
     assert contents(plain) == contents(stretched)
     assert (plain.rows[:20] + plain.rows[20:]) / 2 == pytest.approx(
-        np.tile(plain.favourite().parameters, (20, 1)), abs=1e-6
+        np.tile(plain.mean_solution().parameters, (20, 1)), abs=1e-6
     )
 
 
 def test_cma_restarts_with_a_larger_population():
     algorithm = begun("cma", population=6, **{"cma.patience": 3})
     for _ in range(9):
-        algorithm.tell(np.zeros(algorithm.ask().size))
+        algorithm.tell(Evaluations(np.zeros(algorithm.ask().size)))
     assert (algorithm.restarts, algorithm.ask().size) == (2, 24)
 
 
@@ -164,7 +165,7 @@ def test_neat_genomes_stay_well_formed(seed, recurrent, delay, single):
     neat |= {"delay": delay, "single_change": single, "max_hidden": 6}
     algorithm = begun(seed=seed, neat=neat, network={"recurrent": recurrent})
     for _ in range(25):
-        algorithm.tell(noise(algorithm))
+        algorithm.tell(Evaluations(noise(algorithm)))
     genomes = checked(algorithm.genomes, 3, 1, len(algorithm.species()))
     assert 1 < genomes.spans["nodes"].max() <= 7
     assert recurrent or not is_delayed(genomes.links["key"]).any()
@@ -173,7 +174,7 @@ def test_neat_genomes_stay_well_formed(seed, recurrent, delay, single):
 
 def test_the_same_split_gets_the_same_innovation_numbers_in_every_genome():
     algorithm = begun(neat={"add_node": 1, "add_link": 0, "delete_link": 0, "delete_node": 0})
-    algorithm.tell(noise(algorithm))
+    algorithm.tell(Evaluations(noise(algorithm)))
     links = checked(algorithm.genomes, 3, 1, 99).links["key"]
     assert (
         len(set(target_of(links))) == len(set(source_of(links))) - 2 == 4
@@ -195,7 +196,7 @@ def test_the_same_split_gets_the_same_innovation_numbers_in_every_genome():
 def test_the_number_of_species_stays_near_its_target(population, neat, least, most, score):
     algorithm = begun(population=population, neat=neat)
     for _ in range(150):
-        algorithm.tell(score(algorithm))
+        algorithm.tell(Evaluations(score(algorithm)))
         assert algorithm.species()["size"].sum() == population
         assert (least if algorithm.generation >= 20 else 1) <= len(algorithm.species()) <= most
 
@@ -203,11 +204,11 @@ def test_the_number_of_species_stays_near_its_target(population, neat, least, mo
 def test_a_lowered_target_holds_from_the_next_generation():
     before = begun(population=200)
     for _ in range(40):
-        before.tell(noise(before))
+        before.tell(Evaluations(noise(before)))
     after = begun(population=200, neat={"species": 1})
     after.generation = before.generation
     after.restore(before.state())
-    after.tell(noise(after))
+    after.tell(Evaluations(noise(after)))
     assert len(after.species()) == 1
 
 
@@ -215,7 +216,7 @@ def remarks_over(generations, **settings):
     algorithm = begun(**settings)
     remarks = []
     for _ in range(generations):
-        algorithm.tell(tied(algorithm))
+        algorithm.tell(Evaluations(tied(algorithm)))
         remarks += algorithm.remarks
     return remarks
 
@@ -241,17 +242,17 @@ def test_parsimony_holds_bloat_down():
     def genes(parsimony):
         algorithm = begun(neat={"parsimony": parsimony, "add_node": 0.3})
         for _ in range(1500):
-            algorithm.tell(noise(algorithm))
+            algorithm.tell(Evaluations(noise(algorithm)))
         return algorithm.genomes.spans["links"].mean()
 
     assert genes(0.002) < 130 < 400 < genes(0)
 
 
 def test_neat_starts_sparse_when_there_are_many_inputs():
-    setup = setup_of("survive-line", options={"origins": 5})
-    algorithm = setup.algorithm()
+    plan = plan_of("survive-line", options={"origins": 5})
+    algorithm = plan.algorithm()
     algorithm.begin(None)
-    assert (len(setup.arena.inputs), set(algorithm.ask().spans["edges"])) == (91, {36})
+    assert (len(plan.arena.inputs), set(algorithm.ask().spans["edges"])) == (91, {36})
 
 
 def test_forged_genomes_are_refused():

@@ -7,13 +7,13 @@ from evolve_games.battleship.rules import HIT, MISS, OPEN, STRIDE, SUNK, Battles
 from evolve_viewer import plots
 from hypothesis import given
 from hypothesis import strategies as st
-from support import console_of
+from support import stepper_of
 
 import evolve
-from evolve.engine.machine import OBSERVE, STEP
+from evolve.arenas.compiled.compiled_game import OBSERVE, STEP
+from evolve.champions.loading import open_game
 from evolve.game import new_state
 from evolve.play.duels import Series
-from evolve.run.players import open_game
 
 OPTIONS = BattleshipOptions()
 
@@ -25,18 +25,18 @@ def view(state, cell):
     return inputs.tolist()
 
 
-def shoot(console, cell):
+def shoot(stepper, cell):
     """Answer this tick's queries with nothing, after making `cell` the best."""
-    state, tick = console.state, console.state.tick
+    state, tick = stepper.state, stepper.state.tick
     state.scores[cell] = 1
     while state.tick == tick:
-        console.outputs[0] = state.asked[state.query] == cell
-        console.do(STEP)
+        stepper.outputs[0] = state.asked[state.query] == cell
+        stepper.do(STEP)
 
 
 @given(seed=st.integers(0, 2**31))
 def test_the_fleet_is_straight_whole_and_on_the_board(seed):
-    ships = console_of("battleship", seed).state.ships
+    ships = stepper_of("battleship", seed).state.ships
     for ship, length in enumerate([5, 4, 3, 3, 2], 1):
         cells = np.flatnonzero(ships == ship)
         assert len(cells) == length
@@ -46,34 +46,34 @@ def test_the_fleet_is_straight_whole_and_on_the_board(seed):
 
 @pytest.mark.parametrize("announce", ["ship", "sunk"])
 def test_a_shot_is_a_miss_a_hit_or_a_sinking(announce):
-    console = console_of("battleship", 1, announce=announce)
-    state = console.state
+    stepper = stepper_of("battleship", 1, announce=announce)
+    state = stepper.state
     water, (first, second) = (
         next(cell for cell in OPTIONS.board if not state.ships[cell]),
         np.flatnonzero(state.ships == 5),
     )
     for cell in water, first, second:
-        shoot(console, cell)
+        shoot(stepper, cell)
     assert state.marks[[water, first, second]].tolist() == [MISS, SUNK if announce == "ship" else HIT, SUNK]
     assert state.afloat == pytest.approx([0, 2, 1, 1] if announce == "ship" else [0.8, 1.6, 0.8, 0.8])
     assert (state.shots, state.shots_after_first_hit, state.sunk, state.done) == (3, 1, 1, False)
     for cell in np.flatnonzero((state.ships > 0) & (state.marks == OPEN)):
-        shoot(console, cell)
+        shoot(stepper, cell)
     assert (state.done, state.success, state.fitness) == (True, True, -18)
 
 
 def test_only_cells_whose_view_changed_need_asking_and_no_view_shows_a_ship():
-    console, random = console_of("battleship", 2), np.random.default_rng(0)
-    state = console.state
+    stepper, random = stepper_of("battleship", 2), np.random.default_rng(0)
+    state = stepper.state
     views = {cell: view(state, cell) for cell in OPTIONS.board.tolist()}
     for cell in random.permutation(OPTIONS.board)[:40].tolist():
-        shoot(console, cell)
+        shoot(stepper, cell)
         blind = state.copy()
         blind.ships[:] = 0
         now = {cell: view(blind, cell) for cell in views if state.marks[cell] == OPEN}
         assert {cell for cell in now if now[cell] != views[cell]} <= set(state.asked[: state.queries].tolist())
-        console.do(OBSERVE)
-        assert console.inputs.tolist() == now[state.asked[0]]
+        stepper.do(OBSERVE)
+        assert stepper.inputs.tolist() == now[state.asked[0]]
         views = now
 
 

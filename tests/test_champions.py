@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import FIXTURES, cli, cli_json, neat_text, outcome, setup_of
+from support import FIXTURES, cli, cli_json, neat_text, outcome, plan_of
 
 import evolve
-from evolve.engine.arena import Arena, Scores
-from evolve.run.contest import Results, challenger_wins
-from evolve.run.recovery import fresh_manager
+from evolve.arenas.arena import Arena
+from evolve.arenas.matches import Scores
 from evolve.seeds import SET_SIZE, VALIDATION
+from evolve.training.recovery import fresh_manager
+from evolve.training.validation.contest import Results, challenger_wins
 
 TICKS = 1000
 
@@ -23,10 +24,10 @@ class Lottery(Arena):
 
     name = "lottery"
     fingerprint = ""
-    warm_up = replay = None
+    warm_up = replay = inspect = None
 
     def __init__(self, like, ceiling):
-        self.inputs, self.outputs, self.options, self.crew = like.inputs, like.outputs, like.options, like.crew
+        self.inputs, self.outputs, self.options, self.context = like.inputs, like.outputs, like.options, like.context
         self.ceiling = ceiling
         self.validations = []
 
@@ -44,9 +45,9 @@ class Lottery(Arena):
 
 def lottery_manager(seed, ceiling, algorithm="es", **stop):
     settings = {"population": 32, "episodes": 64, "network.hidden": [], "seed": seed, "algorithm": algorithm}
-    setup = setup_of("pendulum", 1, **settings, stop=stop)
-    config = setup.config.model_copy(update={"stop": type(setup.config.stop)(**stop)})
-    manager = fresh_manager(setup._replace(config=config, arena=Lottery(setup.arena, ceiling)), None)
+    plan = plan_of("pendulum", 1, **settings, stop=stop)
+    config = plan.config.model_copy(update={"stop": type(plan.config.stop)(**stop)})
+    manager = fresh_manager(plan._replace(config=config, arena=Lottery(plan.arena, ceiling)), None)
     manager.train()
     return manager
 
@@ -56,7 +57,7 @@ def test_a_champions_figures_are_unbiased_and_luck_does_not_solve_a_game():
     for seed in range(12):
         manager = lottery_manager(seed, 0.97, generations=60, solved=True)
         assert manager.counters.generations == 60
-        errors.append(manager.champion.pedigree.success_rate - manager.arena.chance(manager.champion.network))
+        errors.append(manager.champion.info.success_rate - manager.arena.chance(manager.champion.network))
     assert abs(statistics.mean(errors)) < 3 * statistics.stdev(errors) / len(errors) ** 0.5 < 0.02
 
 
@@ -64,7 +65,7 @@ def test_a_champions_figures_are_unbiased_and_luck_does_not_solve_a_game():
 def test_the_champion_goes_on_improving_near_a_top_score_at_under_a_tenth_of_the_steps(algorithm):
     manager = lottery_manager(1, 1.0, algorithm, generations=400)
     assert manager.arena.chance(manager.champion.network) > 0.995
-    assert manager.champion.pedigree.validation_episodes > 500
+    assert manager.champion.info.validation_episodes > 500
     assert 0.01 < manager.validation.steps / manager.counters.steps < 0.1
 
 
@@ -74,7 +75,7 @@ def test_no_seed_that_chose_a_champion_is_among_those_of_its_figures():
     own = set().union(*(seeds for network, seeds in manager.arena.validations if network == mine))
     others = set().union(*(seeds for network, seeds in manager.arena.validations if network != mine))
     assert own & others
-    assert len(own - others) == manager.champion.pedigree.validation_episodes
+    assert len(own - others) == manager.champion.info.validation_episodes
 
 
 def results(fitness, success):
@@ -145,13 +146,13 @@ def test_a_populations_function_does_not_keep_a_lucky_first_champion(name):
     runs = [train_function(name, f"run{seed}", seed) for seed in range(3)]
     late = statistics.mean(true_accuracy(run.champion(number)) for run in runs for number in range(70, 80))
     assert statistics.mean(true_accuracy(run.champion()) for run in runs) > late - 0.05
-    assert all(run.champion().pedigree.generation > 0 for run in runs)
+    assert all(run.champion().info.generation > 0 for run in runs)
 
 
 def test_a_populations_function_gets_its_episodes_whole_fields_and_resumes_exactly():
     run = train_function("noisy", "a", generations=60, episodes=4)
     calls = Path("calls.txt").read_text().split()
-    assert len(run.champion().pedigree.scores) == 4
+    assert len(run.champion().info.scores) == 4
     assert set(calls) == {"40"}
     assert 240 < len(calls) < 1.4 * 240
     train_function("noisy", "b", generations=23, episodes=4)
@@ -160,7 +161,7 @@ def test_a_populations_function_gets_its_episodes_whole_fields_and_resumes_exact
 
 def test_a_function_with_no_noise_keeps_its_very_best_genome_for_few_extra_calls():
     run = train_function("steady", "a")
-    assert run.champion().pedigree.validation == max(row.best for row in run.history())
+    assert run.champion().info.validation == max(row.best for row in run.history())
     assert len(Path("calls.txt").read_text().split()) <= 88
 
 
@@ -170,7 +171,7 @@ def test_a_mistaken_edit_keeps_the_champion_and_undoing_it_brings_it_back(caplog
     small = {"population": 30, "episodes": 2, "validation_episodes": 8, "options.max_ticks": 300}
     run = evolve.train("game.py", "a", seed=1, generations=12, settings=small, workers=1)
     champion = run.champion()
-    generation = champion.pedigree.generation
+    generation = champion.info.generation
     Path("game.py").write_text(
         good + "\nplain = DodgeEnv.step\n"
         "DodgeEnv.step = lambda self, action: (lambda r: (r[0], -r[1], *r[2:4], {}))(plain(self, action))\n"
@@ -192,7 +193,7 @@ def test_any_kept_generation_can_be_loaded_scored_and_exported(caplog):
         assert evolve.evaluate(run, generation=generation, episodes=2)["generation"] == generation
     assert "not kept" not in caplog.text
     missing = min(set(range(600)) - {generation for (generation,) in run.query("SELECT generation FROM bests")})
-    assert abs(evolve.load(run, missing).pedigree.generation - missing) == 1
+    assert abs(evolve.load(run, missing).info.generation - missing) == 1
     assert f"Generation {missing} was not kept" in caplog.text
     for source, generation, words in (run, 600, "no generation 600"), ("xor", 0, "needs a run"):
         with pytest.raises(evolve.InputError, match=words):

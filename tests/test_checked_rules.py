@@ -11,20 +11,20 @@ import pytest
 from support import FIXTURES
 
 import evolve
+from evolve.arenas.compiled import arena as cpu
+from evolve.arenas.compiled import checking, faults
+from evolve.arenas.compiled.arena import CompiledArena
+from evolve.arenas.compiled.checking import random_networks
+from evolve.arenas.compiled.compiled_game import STEP
+from evolve.arenas.compiled.faults import RuleError
+from evolve.arenas.compiled.stepper import EpisodeStepper
+from evolve.backends.local.context import ExecutionContext
+from evolve.backends.local.threads import Threads
+from evolve.champions.loading import open_game
 from evolve.cli.authoring import new
 from evolve.compiled import polling
 from evolve.compiled.guards import Checks
-from evolve.compiled.threads import Threads
-from evolve.engine import cpu, faults
-from evolve.engine.arena import Crew
-from evolve.engine.console import Console
-from evolve.engine.cpu import CompiledArena
-from evolve.engine.faults import RuleError
-from evolve.engine.machine import STEP
-from evolve.run import checking
-from evolve.run.checking import random_networks
-from evolve.run.installed import installed_games
-from evolve.run.players import open_game
+from evolve.targets.installed import installed_games
 
 SOURCE = FIXTURES / "faulty_game.py"
 FAULTY = runpy.run_path(str(SOURCE))
@@ -34,7 +34,7 @@ SEEDS = np.arange(40)
 
 def arena_with(fault, workers=1, checks=None, check=lambda: None, **options):
     game = FAULTY["GAME"]
-    return CompiledArena(game, game.options(fault=fault, **options), Crew(Threads(workers), check), checks)
+    return CompiledArena(game, game.options(fault=fault, **options), ExecutionContext(Threads(workers), check), checks)
 
 
 def place_of(fault):
@@ -95,7 +95,7 @@ def test_baselines_replays_and_consoles_are_checked_too():
         arena.replay(random_networks(arena, 2), BAD_SEED).advance(5)
     assert_names(str(caught.value), "write", "out of bounds")
     with pytest.raises(RuleError) as caught:
-        Console(arena.machine(), arena.game, BAD_SEED).do(STEP)
+        EpisodeStepper(arena.compiled(), arena.game, BAD_SEED).do(STEP)
     assert_names(str(caught.value), "write", "out of bounds")
 
 
@@ -182,8 +182,8 @@ def test_checks_change_no_score(name):
 def test_the_share_done_rises_while_a_population_plays(monkeypatch):
     monkeypatch.setattr(cpu, "SLICE_SECONDS", 0)
     shares = []
-    arena = arena_with("none", check=lambda: shares.append(arena.crew.share_done))
+    arena = arena_with("none", check=lambda: shares.append(arena.context.share_done))
     arena.play(random_networks(arena, 10), SEEDS)
     assert shares == sorted(shares)
-    assert (shares[0], arena.crew.share_done) == (0, 1)
+    assert (shares[0], arena.context.share_done) == (0, 1)
     assert len(set(shares)) > 5

@@ -12,19 +12,20 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from support import FIXTURES, generations, neat_text, outcome, setup_of, start, wait_for
+from support import FIXTURES, generations, neat_text, outcome, plan_of, start, wait_for
 
 import evolve
-from evolve.engine.cluster import connection, luggage
-from evolve.engine.cluster.luggage import pack_luggage
-from evolve.run.checking import random_networks
-from evolve.run.hardware import Hardware
+from evolve.arenas.compiled.checking import random_networks
+from evolve.backends.cluster import connection
+from evolve.backends.cluster import file_bundle as bundle
+from evolve.backends.cluster.file_bundle import make_bundle
+from evolve.backends.hardware import Hardware
 
 SLOW = {"population": 16, "episodes": 2, "validation_episodes": 6}
 
 
 class Dask:
-    """Its processes work in an empty folder, so a game can only reach them as luggage."""
+    """Its processes work in an empty folder, so a game can only reach them as bundle."""
 
     def __init__(self, folder):
         self.folder, self.processes = folder, []
@@ -64,7 +65,7 @@ def test_workers_may_join_and_be_killed_mid_generation_and_unlike_ones_are_refus
     dask.worker("stranger", NUMBA_CPU_NAME="generic")
 
     def collect(cluster):
-        """Both happen while errands of a generation are under way."""
+        """Both happen while tasks of a generation are under way."""
         if generations("spread") and not seen:
             seen.append(dask.worker("second"))
             psutil.Process(first.pid).suspend()
@@ -77,7 +78,7 @@ def test_workers_may_join_and_be_killed_mid_generation_and_unlike_ones_are_refus
     evolve.train(game, "spread", cluster=dask.address, **choices)
     assert first.wait() < 0 and any((dask.folder / "second").glob("**/levels/first.txt"))
     assert "Worker stranger at" in caplog.text and "its processor is x86_64 generic" in caplog.text.replace(
-        os.uname().machine, "x86_64"
+        os.uname().compiled, "x86_64"
     )
     assert not any((dask.folder / "stranger").glob("**/game.py"))
     evolve.train(game, "alone", **choices)
@@ -148,13 +149,13 @@ def test_only_the_files_that_a_game_names_are_sent(game, monkeypatch):
         file.write('NAMES = ".", "", "/", "*", "../outside.txt", f"art/tile{7}.png", f"{7}.txt"\n')
         file.write(f'DOCSTRING = "{"longer than any file name " * 20}"\n')
     sent = {"game.py", "scoring.py", "levels/first.txt", "art/tile7.png"}
-    assert set(pack_luggage(Path(game).resolve()).files) == sent
-    assert set(pack_luggage(Path(game).resolve(), ["extra/*.bin"]).files) == {*sent, "extra/a.bin"}
+    assert set(make_bundle(Path(game).resolve()).files) == sent
+    assert set(make_bundle(Path(game).resolve(), ["extra/*.bin"]).files) == {*sent, "extra/a.bin"}
     with pytest.raises(evolve.InputError, match="names no file"):
-        pack_luggage(Path(game).resolve(), ["../outside.txt"])
-    monkeypatch.setattr(luggage, "MOST_BYTES", 100)
+        make_bundle(Path(game).resolve(), ["../outside.txt"])
+    monkeypatch.setattr(bundle, "MOST_BYTES", 100)
     with pytest.raises(evolve.InputError, match="sent to a cluster"):
-        pack_luggage(Path(game).resolve())
+        make_bundle(Path(game).resolve())
 
 
 KILLER = """
@@ -204,21 +205,21 @@ def test_abandoned_work_frees_its_worker_and_ids_and_progress_are_as_at_home(das
     stalled = Path("stalled").resolve()
     Path("ids.py").write_text(STALLING.format(stall=str(stall), stalled=str(stalled)))
     workers = [dask.worker(name) for name in "ab"]
-    setup = setup_of("ids.py", 1, options={"neat_config": neat_text()})
-    arena = setup.arena
+    plan = plan_of("ids.py", 1, options={"neat_config": neat_text()})
+    arena = plan.arena
     shares = set()
 
     def check():
-        shares.add(arena.crew.share_done)
+        shares.add(arena.context.share_done)
         if stalled.exists():
             raise InterruptedError
 
-    arena.crew.check = check
+    arena.context.check = check
     networks = random_networks(arena, 8)
     seeds = np.array([1, 2])
-    with arena, Hardware(cluster=dask.address).engaged(setup):
-        wait_for(lambda: arena.engine._cluster.slots() == 2)
-        arena.engine.warm_up(networks)
+    with arena, Hardware(cluster=dask.address).engaged(plan):
+        wait_for(lambda: arena.backend._cluster.slots() == 2)
+        arena.backend.warm_up(networks)
         stall.touch()
         with pytest.raises(InterruptedError):
             arena.score(networks, seeds)

@@ -7,12 +7,12 @@ import pytest
 from evolve_games.coop import areas, monsters, rules, world
 from evolve_games.coop.world import HEALTH, OUT, X
 from PIL import Image
-from support import console_of
+from support import stepper_of
 
 import evolve
-from evolve.engine.console import Console
-from evolve.engine.machine import OBSERVE, STEP
-from evolve.run.players import open_game
+from evolve.arenas.compiled.compiled_game import OBSERVE, STEP
+from evolve.arenas.compiled.stepper import EpisodeStepper
+from evolve.champions.loading import open_game
 
 UP, DOWN, LEFT, RIGHT, WAIT, STRIKE = range(6)
 LETTERS = [letter for letter, _, _ in areas.LEGEND]
@@ -32,9 +32,9 @@ class Scene:
             for group in ("F", "LSVUK")
         ]
         arena = open_game("coop", {"options": {"areas": [paint(*lines)], "explore": 0} | options})
-        consoles = (Console(arena.machine(), arena.game, seed) for seed in range(9999))
-        self.console = next(one for one in consoles if self._places(one.state) == wanted)
-        self.state = self.console.state
+        consoles = (EpisodeStepper(arena.compiled(), arena.game, seed) for seed in range(9999))
+        self.stepper = next(one for one in consoles if self._places(one.state) == wanted)
+        self.state = self.stepper.state
         self.fire, self.water = self.state.players
 
     @staticmethod
@@ -47,9 +47,9 @@ class Scene:
     def play(self, fire=WAIT, water=WAIT, ticks=1):
         until = self.state.tick + ticks
         while self.state.tick < until and not self.state.done:
-            self.console.do(OBSERVE)
-            self.console.outputs[:] = np.arange(6) == (fire, water)[self.state.seat]
-            self.console.do(STEP)
+            self.stepper.do(OBSERVE)
+            self.stepper.outputs[:] = np.arange(6) == (fire, water)[self.state.seat]
+            self.stepper.do(STEP)
 
     def shots(self, missile):
         return [shot for shot in self.state.shots[: self.state.shot_count].tolist() if shot[world.MISSILE] == missile]
@@ -119,8 +119,8 @@ def test_a_bomb_warns_before_it_hurts_and_winning_opens_the_teleporter():
     scene = Scene("    ", "W FK", "   D")
     while not scene.state.shot_count:
         scene.play()
-    scene.console.do(OBSERVE)
-    assert (scene.console.inputs[rules.DANGER_HERE], scene.console.inputs[rules.DANGER + LEFT]) == (1, 0)
+    scene.stepper.do(OBSERVE)
+    assert (scene.stepper.inputs[rules.DANGER_HERE], scene.stepper.inputs[rules.DANGER + LEFT]) == (1, 0)
     scene.play(ticks=3)
     assert (scene.fire[HEALTH], scene.water[HEALTH], world.door_open(scene.state)) == (4, 6, False)
     scene.state.monsters[0, HEALTH] = 1
@@ -132,23 +132,23 @@ def test_patience_and_exploring():
     scene = Scene("F  ", "W D", patience=7)
     scene.play(ticks=99)
     assert scene.state.tick == 7
-    console, actions = console_of("coop", explore=0.5), []
-    console.outputs[:] = np.log([1, 1, 1, 1, 4, 2])
+    stepper, actions = stepper_of("coop", explore=0.5), []
+    stepper.outputs[:] = np.log([1, 1, 1, 1, 4, 2])
     for _ in range(4000):
-        console.state.query = 0
-        console.do(STEP)
-        actions.append(console.state.players[0, world.ACTION])
+        stepper.state.query = 0
+        stepper.do(STEP)
+        actions.append(stepper.state.players[0, world.ACTION])
     assert np.bincount(actions) / 4000 == pytest.approx([0.05] * 4 + [0.7, 0.1], abs=0.025)
 
 
 def test_the_seed_varies_the_area_and_reward_paths_are_never_inputs():
-    consoles = [console_of("coop-orbway", seed) for seed in range(40)]
-    assert len({console.state.players.tobytes() + console.state.landmarks.tobytes() for console in consoles}) > 35
-    for console in consoles:
-        console.do(OBSERVE)
-        seen, console.state.prizes[:] = console.inputs.tolist(), 3
-        console.do(OBSERVE)
-        assert console.inputs.tolist() == seen
+    consoles = [stepper_of("coop-orbway", seed) for seed in range(40)]
+    assert len({stepper.state.players.tobytes() + stepper.state.landmarks.tobytes() for stepper in consoles}) > 35
+    for stepper in consoles:
+        stepper.do(OBSERVE)
+        seen, stepper.state.prizes[:] = stepper.inputs.tolist(), 3
+        stepper.do(OBSERVE)
+        assert stepper.inputs.tolist() == seen
 
 
 def test_the_fight_is_real():

@@ -13,11 +13,11 @@ from test_checked_rules import BAD_SEED, arena_with, assert_names
 from test_engine import SEEDS, WILD, evolved
 
 import evolve
+from evolve.arenas.compiled.checking import random_networks
+from evolve.backends.cuda import presence
+from evolve.champions.loading import arena_for
 from evolve.cli.authoring import new
-from evolve.engine.cuda import presence
-from evolve.run.checking import random_networks
-from evolve.run.installed import installed_games
-from evolve.run.players import arena_for
+from evolve.targets.installed import installed_games
 
 pytest.importorskip("numba_cuda")
 from numba import cuda
@@ -28,9 +28,9 @@ with_no_device = pytest.mark.skipif(cuda.is_available(), reason="there is a devi
 
 
 def engine_of(arena):
-    from evolve.engine.cuda.engine import CudaEngine
+    from evolve.backends.cuda.backend import CudaBackend
 
-    return CudaEngine(arena)
+    return CudaBackend(arena)
 
 
 def assert_alike(scores, expected):
@@ -57,23 +57,23 @@ def test_every_game_plays_as_on_the_cpu(game):
 @on_a_device
 @pytest.mark.parametrize("breeding", [{"neat": WILD}, {"algorithm": "es", "network.hidden": [3]}])
 def test_chunks_launches_and_global_memory_change_nothing(breeding, monkeypatch):
-    from evolve.engine.cuda import engine
+    from evolve.backends.cuda import backend as backend
 
     arena, networks = evolved(ODD, 8, **breeding | {"network.recurrent": True})
     networks, seeds, gpu = networks.part(20, 34), SEEDS[:3], engine_of(arena)
     whole = gpu.play(networks, seeds)
     assert len(np.unique(whole.fitness)) > 5
     assert_alike(whole, arena.play(networks, seeds))
-    monkeypatch.setattr(engine, "SHARED_BYTES", 0)
-    monkeypatch.setattr(engine, "LAUNCH_SECONDS", 0)
-    monkeypatch.setattr(engine, "LEAST_BUDGET", 3)
+    monkeypatch.setattr(backend, "SHARED_BYTES", 0)
+    monkeypatch.setattr(backend, "LAUNCH_SECONDS", 0)
+    monkeypatch.setattr(backend, "LEAST_BUDGET", 3)
     gpu.room, gpu.budget, chunks = int(1.4 * gpu.tile_bytes(networks, 3)), 3, []
     monkeypatch.setattr(
         gpu, "arguments", lambda part, starts, real=gpu.arguments: chunks.append(part) or real(part, starts)
     )
     assert np.array_equal(gpu.play(networks, seeds).fitness, whole.fitness)
     assert len(chunks) > 2
-    assert arena.crew.share_done == 1
+    assert arena.context.share_done == 1
 
 
 @on_a_device
@@ -86,8 +86,8 @@ def test_a_run_repeats_moves_between_devices_and_records_the_cpus_scores(game, a
         run = evolve.train(game, name, algorithm=algorithm, seed=1, generations=2, settings=settings, device="cuda")
     assert outcome("a") == outcome("b")
     champion = run.champion()
-    replayed = arena_for(champion).play(champion.network, np.array(champion.pedigree.seeds))
-    assert replayed.fitness[0].tolist() == list(champion.pedigree.scores)
+    replayed = arena_for(champion).play(champion.network, np.array(champion.info.seeds))
+    assert replayed.fitness[0].tolist() == list(champion.info.scores)
     evolve.resume(run, generations=3)
     assert evolve.resume(run, generations=4, device="cuda").summary()["generations"] == 4
 
@@ -95,10 +95,10 @@ def test_a_run_repeats_moves_between_devices_and_records_the_cpus_scores(game, a
 @on_a_device
 @pytest.mark.parametrize("fault", ["raise", "write", "largest", "floor", "seat"])
 def test_a_rule_that_fails_on_the_device_is_traced_to_its_line(fault, monkeypatch):
-    from evolve.engine.cuda import engine
+    from evolve.backends.cuda import backend as backend
 
-    monkeypatch.setattr(engine, "LAUNCH_SECONDS", 0)
-    monkeypatch.setattr(engine, "LEAST_BUDGET", 2)  # Other episodes of the block go on for more launches.
+    monkeypatch.setattr(backend, "LAUNCH_SECONDS", 0)
+    monkeypatch.setattr(backend, "LEAST_BUDGET", 2)  # Other episodes of the block go on for more launches.
     arena = arena_with(fault)
     gpu = engine_of(arena)
     gpu.budget = 2

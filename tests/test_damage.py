@@ -8,16 +8,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import outcome
+from support import outcome, resume_study
 
 import evolve
 from evolve.errors import DamagedError
+from evolve.files import user_folder
 from evolve.play import scores
-from evolve.run.champion import Champion
-from evolve.run.files import user_folder
-from evolve.run.snapshot import SNAPSHOT_FORMAT, read_snapshot, write_archive
-from evolve.run.study import find_folder
-from evolve.search.studies import resume_study
+from evolve.storage.champion import Champion
+from evolve.storage.snapshot import SNAPSHOT_FORMAT, read_snapshot, write_archive
+from evolve.storage.study import find_folder
 
 SETTINGS = {"population": 30, "episodes": 2, "snapshot_seconds": 0}
 
@@ -148,7 +147,7 @@ def test_a_rename_that_is_refused_for_a_moment_as_on_windows_goes_through(monkey
         return real(source, target)
 
     monkeypatch.setattr(Path, "replace", replace)
-    assert evolve.train("xor", "a run, déjà vu", generations=2).champion().pedigree.game == "xor"
+    assert evolve.train("xor", "a run, déjà vu", generations=2).champion().info.game == "xor"
     assert not refusals
 
 

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
-from support import ODD, setup_of, their_network
+from support import ODD, plan_of, their_network
 
-from evolve.engine.staffing import Staffing
-from evolve.exchange.live import to_config, to_genome
-from evolve.network.brain import Brain, pack_lanes
+from evolve.algorithms.base import Evaluations
+from evolve.arenas.statistics import generation_stats
+from evolve.backends.local.thread_tuner import ThreadTuner
+from evolve.interop.live import to_config, to_genome
 from evolve.network.form import join
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
-from evolve.run.tally import tally
+from evolve.network.policy import Policy, pack_lanes
 
 SEEDS = np.arange(5)
 WILD = {"activation": "random", "activations": ACTIVATIONS, "aggregation": "random", "aggregations": AGGREGATIONS}
@@ -15,12 +16,12 @@ WILD |= {"output_activation": "same", "add_node": 0.5, "species": 20, "survival"
 
 
 def evolved(target, generations=12, **settings):
-    setup = setup_of(target, seed=1, population=70, **settings)
-    algorithm = setup.algorithm(setup.first_scaling())
+    plan = plan_of(target, seed=1, population=70, **settings)
+    algorithm = plan.algorithm(plan.first_scaling())
     algorithm.begin(None)
     for _ in range(generations):
-        algorithm.tell(tally(setup.arena.play(algorithm.ask(), SEEDS[:2])).fitness)
-    return setup.arena, algorithm.ask()
+        algorithm.tell(Evaluations(generation_stats(plan.arena.play(algorithm.ask(), SEEDS[:2])).fitness))
+    return plan.arena, algorithm.ask()
 
 
 @pytest.mark.parametrize("target", ["cartpole", "pendulum", ODD])
@@ -34,7 +35,7 @@ def test_a_score_depends_on_the_genome_and_the_seed_alone(target, recurrent, bre
     alone = [[arena.play(single, SEEDS[at : at + 1]).fitness[0, 0] for at in range(len(SEEDS))] for single in singles]
     assert np.array_equal(together.fitness, alone)
     for workers in 1, 5:
-        shuffled = setup_of(target, workers).arena.play(join(singles[::-1]), SEEDS[::-1].copy())
+        shuffled = plan_of(target, workers).arena.play(join(singles[::-1]), SEEDS[::-1].copy())
         assert np.array_equal(together.fitness, shuffled.fitness[::-1, ::-1])
         assert np.array_equal(together.ticks, shuffled.ticks[::-1, ::-1])
     replay = arena.replay(networks, 3)
@@ -48,7 +49,7 @@ def test_a_lone_network_is_folded_and_computes_the_same_bits_as_in_company(setti
     algorithm, lanes = "neat" if "neat" in settings else "es", []
     _, networks = evolved("cartpole", 25, algorithm=algorithm, **{"network.recurrent": True}, **settings)
     for index in range(networks.size):
-        lone, paired = Brain(networks, index), Brain(networks, index)
+        lone, paired = Policy(networks, index), Policy(networks, index)
         pack_lanes(paired._tile, networks, np.array([index, 0]))
         for inputs in np.random.default_rng(index).standard_normal((3, 4)):
             assert lone.respond(inputs) == paired.respond(inputs)
@@ -61,7 +62,7 @@ def test_each_seat_has_its_own_memory_which_is_cleared_for_each_episode():
     arena, networks = evolved(ODD, 3, algorithm="mutation", network={"recurrent": True}, options={"ragged": False})
     scores = arena.play(networks, SEEDS).fitness
     for index in range(0, networks.size, 7):
-        brains = Brain(networks, index), Brain(networks, index)
+        brains = Policy(networks, index), Policy(networks, index)
         answers = [
             brains[seat].activate([1 - 2 * seat, tick % 5 / 5])[0] * (1 + seat) for tick in range(12) for seat in (0, 1)
         ]
@@ -89,14 +90,14 @@ def test_evolved_genomes_give_the_outputs_that_neat_python_does(recurrent):
 def test_no_input_makes_an_output_that_is_not_finite():
     _, networks = evolved("cartpole", 25, neat=WILD, network={"recurrent": True})
     for index in range(networks.size):
-        brain = Brain(networks, index)
+        policy = Policy(networks, index)
         for inputs in [np.inf, -np.inf, np.nan, 0], [3e38] * 4, [0] * 4:
-            assert np.isfinite(brain.activate(inputs)).all()
+            assert np.isfinite(policy.activate(inputs)).all()
 
 
 @pytest.mark.parametrize(("work", "waking", "best"), [(4e-4, 3e-4, 1), (4e-3, 2.5e-4, 4), (0.1, 1e-6, 64), (1, 1, 64)])
 def test_recurring_work_finds_the_number_of_threads_that_suits_it(work, waking, best):
-    staffing, counts = Staffing(64), []
+    staffing, counts = ThreadTuner(64), []
     for _ in range(3000):
         counts.append(staffing.count)
         staffing.note(work, work / staffing.count + waking * (staffing.count - 1))

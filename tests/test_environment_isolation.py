@@ -13,13 +13,12 @@ import pytest
 from support import neat_text
 
 import evolve
-from evolve.compiled.threads import Threads
-from evolve.engine.arena import Crew
-from evolve.engine.hosted.instances import Instances
-from evolve.engine.hosted.snapshot import OpaqueError, Snapshot
-from evolve.run import checking
-from evolve.run.checking import random_networks
-from evolve.run.setup import fitted_setup, target_layers
+from evolve.arenas.compiled.checking import random_networks
+from evolve.arenas.environment.instances import Instances
+from evolve.arenas.environment.restoring import OpaqueError, Snapshot
+from evolve.backends.local.context import ExecutionContext
+from evolve.backends.local.threads import Threads
+from evolve.targets.target import resolve_target
 
 SEEDS = np.array([5, 6, 7])
 LEAKY = """
@@ -47,7 +46,7 @@ class Leaky(gymnasium.Env):
 
 
 def open_arena(target, workers, **settings):
-    return fitted_setup(target_layers(target), settings, Crew(Threads(workers))).arena
+    return resolve_target(target).plan(settings, ExecutionContext(Threads(workers))).arena
 
 
 @dataclass(slots=True)
@@ -177,7 +176,7 @@ def test_scores_are_the_same_in_any_order_on_any_workers_and_in_a_replay(target)
 
 
 def test_check_passes_a_game_that_only_a_new_instance_resets(monkeypatch):
-    monkeypatch.setattr(checking, "TIMED_SECONDS", 0.01)
+    monkeypatch.setattr("evolve.arenas.arena.TIMED_SECONDS", 0.01)
     Path("leaky.py").write_text(LEAKY)
     assert evolve.check("leaky.py")["steps_per_second"] > 0
 

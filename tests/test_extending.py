@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support import ROOT, cli, cli_json
 
-from evolve.run.installed import installed_games
+from evolve.targets.installed import installed_games
 
 LOTTERY = """
 from evolve.algorithms.mutation import Mutation

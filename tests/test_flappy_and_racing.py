@@ -7,27 +7,27 @@ from evolve_games import flappy
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
-from support import console_of
+from support import stepper_of
 
 import evolve
-from evolve.engine.machine import OBSERVE, STEP
+from evolve.arenas.compiled.compiled_game import OBSERVE, STEP
+from evolve.champions.loading import open_game
 from evolve.game import ray_segment
-from evolve.run.players import open_game
 
 SEEDS = np.arange(30)
 
 
 @given(seed=st.integers(0, 10**6), slack=st.integers(10, 70))
 def test_the_bird_dies_exactly_when_its_box_meets_a_pipe_or_an_edge(seed, slack):
-    console, options = console_of("flappy", seed, max_ticks=400), flappy.FlappyOptions()
-    state = console.state
+    stepper, options = stepper_of("flappy", seed, max_ticks=400), flappy.FlappyOptions()
+    state = stepper.state
     while not state.done:
-        console.do(OBSERVE)
-        assert (console.inputs[1] + console.inputs[2]) * 200 == pytest.approx(options.gap, abs=0.01)
-        console.outputs[0] = 0.51 if console.inputs[2] * 200 < slack else 0.5
+        stepper.do(OBSERVE)
+        assert (stepper.inputs[1] + stepper.inputs[2]) * 200 == pytest.approx(options.gap, abs=0.01)
+        stepper.outputs[0] = 0.51 if stepper.inputs[2] * 200 < slack else 0.5
         pipes = state.pipes
-        console.do(STEP)
-        assert (state.speed == flappy.FLAP_SPEED) == (console.outputs[0] > 0.5)
+        stepper.do(STEP)
+        assert (state.speed == flappy.FLAP_SPEED) == (stepper.outputs[0] > 0.5)
         left, top, size = flappy.BIRD_X - 17, state.y - 17, 34
         boxes = flappy.pipe_boxes(state, options)
         hit = any(x <= left + size - 1 and left <= x + w and y < top + size and top < y + h for x, y, w, h in boxes)
@@ -62,11 +62,11 @@ def test_seeded_tracks_can_be_finished_and_grip_limits_turning():
     assert (scores.metrics["laps"] >= 3).all()
     turns = []
     for speed in 4, 15:
-        console = console_of("racing")
-        heading, console.state.speed, console.outputs[1] = console.state.heading, speed, 1
-        console.do(STEP)
-        turns.append(math.remainder(console.state.heading - heading, math.tau))
-    assert turns == pytest.approx([0.11, 0.8 / console.state.speed], rel=1e-3)
+        stepper = stepper_of("racing")
+        heading, stepper.state.speed, stepper.outputs[1] = stepper.state.heading, speed, 1
+        stepper.do(STEP)
+        turns.append(math.remainder(stepper.state.heading - heading, math.tau))
+    assert turns == pytest.approx([0.11, 0.8 / stepper.state.speed], rel=1e-3)
 
 
 def paint(path, ground="white", road="black", mark="lime", mode="RGB", gap=False, size=(900, 600)):
@@ -101,12 +101,12 @@ def test_a_track_from_any_paint_program_can_be_lapped(style):
 
 
 def test_circling_earns_nothing():
-    console = console_of("racing", track=paint("a.png"))
-    console.outputs[0] = 1
-    while not console.do(STEP):
+    stepper = stepper_of("racing", track=paint("a.png"))
+    stepper.outputs[0] = 1
+    while not stepper.do(STEP):
         pass
-    assert console.state.tick > 57  # a whole circle
-    assert console.state.fitness < 0.03
+    assert stepper.state.tick > 57  # a whole circle
+    assert stepper.state.fitness < 0.03
 
 
 @pytest.mark.parametrize(("style", "words"), [({"mark": None}, "no start"), ({"gap": True}, "not a closed loop")])

@@ -11,18 +11,17 @@ from pathlib import Path
 import pytest
 from evolve_viewer import plots, watching
 from PIL import Image, ImageDraw
-from support import cli, outcome
+from support import cli, create, outcome, resume_study
 
 import evolve
+from evolve.backends.hardware import Hardware
 from evolve.cli.authoring import new
-from evolve.run import trust
-from evolve.run.creation import create
-from evolve.run.hardware import Hardware
-from evolve.run.interrupts import request_stop
-from evolve.run.snapshot import as_array, read_snapshot, write_archive
-from evolve.run.study import Study
-from evolve.search.creation import create_sweep
-from evolve.search.studies import resume_study
+from evolve.search.creation import SweepRequest, create_sweep
+from evolve.storage.snapshot import as_array, read_snapshot, write_archive
+from evolve.storage.study import Study
+from evolve.targets import trust
+from evolve.training.creation import RunRequest
+from evolve.training.interrupts import request_stop
 
 TINY = {"population": 8}
 
@@ -75,7 +74,7 @@ def test_no_way_of_opening_a_run_runs_its_code(run, opening, has_format):
 
 
 def test_a_search_and_its_best_config_run_no_code_either():
-    study = create_sweep("xor", "s", Hardware(), trials=1, generations=1)
+    study = create_sweep(SweepRequest(RunRequest("xor", generations=1), trials=1), "s", Hardware())
     Path("s/game.py").write_text(f"open({str(Path('ran').absolute())!r}, 'w')")
     study.best_file.write_text('game = "game.py"')
     plan = study.plan()

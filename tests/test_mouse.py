@@ -6,10 +6,10 @@ from evolve_games.mouse import habits, rules, world
 from evolve_games.mouse.rules import APPROACH, ATTACK, FLEE, WANDER
 from evolve_games.mouse.world import FACE_X, FACE_Y, HEALTH, HURT, KIND, WAIT
 from evolve_viewer import playing
-from support import console_of, wait_for
+from support import stepper_of, wait_for
 
 import evolve
-from evolve.engine.machine import OBSERVE, STEP
+from evolve.arenas.compiled.compiled_game import OBSERVE, STEP
 from evolve.game import HALF, X, Y, gap
 from evolve.play import scores
 
@@ -18,8 +18,8 @@ class Scene:
     """The mouse in the middle of the first room, facing east, with its enemy some way ahead and facing it."""
 
     def __init__(self, distance=20, seed=0, kind=world.MIMIC, **options):
-        self.console = console_of("mouse", seed, **{"mice": ["person"], "knockback": 0, "max_ticks": 10**6} | options)
-        self.state = self.console.state
+        self.stepper = stepper_of("mouse", seed, **{"mice": ["person"], "knockback": 0, "max_ticks": 10**6} | options)
+        self.state = self.stepper.state
         self.mouse, self.enemy, _ = self.state.bodies
         world.spawn(self.mouse, world.MOUSE, 400, 500)
         world.spawn(self.enemy, kind, 450 + distance + world.TRAITS[kind, world.SIZE] / 2, 500)
@@ -28,9 +28,9 @@ class Scene:
     def play(self, move=(0, 0), attack=0, interact=0, enemy=ATTACK, ticks=1):
         until = self.state.tick + ticks
         while self.state.tick < until and not self.state.done:
-            self.console.do(OBSERVE)
-            self.console.outputs[:] = np.arange(4) == enemy if self.state.seat else [*move, attack, interact]
-            self.console.do(STEP)
+            self.stepper.do(OBSERVE)
+            self.stepper.outputs[:] = np.arange(4) == enemy if self.state.seat else [*move, attack, interact]
+            self.stepper.do(STEP)
 
     def clear_room(self):
         self.state.bodies[1:, HEALTH] = 0

@@ -9,9 +9,10 @@ import pytest
 from support import FIXTURES, cli, cli_json, generations, neat_text, outcome, start, wait_for
 
 import evolve
-from evolve.exchange.live import load_config
-from evolve.run.bridge import read_neat_config
-from evolve.run.creation import prepare
+from evolve.algorithms.base import Evaluations
+from evolve.config.neat_config import read_neat_config
+from evolve.interop.live import load_config
+from evolve.training.creation import prepare
 
 CLEAN = neat_text(num_inputs=2, initial_connection="partial_direct 0.1", feed_forward=False)
 
@@ -23,8 +24,8 @@ def read(text, encoding="utf-8"):
 
 def breeder(text):
     read(text)
-    setup, _ = prepare("xor", neat_config="config", seed=1)
-    algorithm = setup.algorithm(setup.first_scaling())
+    plan, _ = prepare("xor", neat_config="config", seed=1)
+    algorithm = plan.algorithm(plan.first_scaling())
     algorithm.begin(None)
     return algorithm
 
@@ -127,7 +128,7 @@ def test_attribute_rates_and_limits_act_as_they_do_in_neat_python():
         "conn_delete_prob": 0.3,
     }
     algorithm = breeder(text := neat_text(**keys))
-    algorithm.tell(np.zeros(6000))
+    algorithm.tell(Evaluations(np.zeros(6000)))
     algorithm.restore(algorithm.state())  # this closes the gaps between genomes
     population = neat.Population(
         load_config(text.replace("activation_options = relu", "activation_options = tanh relu")), seed=0

@@ -13,9 +13,9 @@ from neat.export import export_network_json
 from support import neat_text, random_genome, their_network
 
 import evolve
-from evolve.exchange import pickle_limits
-from evolve.exchange.importing import Shape, read_networks
-from evolve.run.bridge import read_neat_config
+from evolve.config.neat_config import read_neat_config
+from evolve.interop import pickle_limits
+from evolve.interop.importing import Shape, read_networks
 
 MEMORY = 100 * 2**20
 

@@ -18,14 +18,14 @@ from neat.export import export_network_json
 from support import cli_json, neat_text, random_genome, their_network
 
 import evolve
-from evolve.exchange.graph import THEIR_ACTIVATIONS
-from evolve.exchange.importing import Shape, read_networks
-from evolve.exchange.live import from_genome, load_config
-from evolve.network.brain import Brain
+from evolve.interop.graph import THEIR_ACTIVATIONS
+from evolve.interop.importing import Shape, read_networks
+from evolve.interop.live import from_genome, load_config
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
+from evolve.network.policy import Policy
 from evolve.network.storage import from_json
-from evolve.run.champion import Champion, Pedigree
-from evolve.run.recovery import read_start
+from evolve.storage.champion import Champion, ChampionInfo
+from evolve.training.recovery import read_start
 
 CLOSE = {"rel": 1e-4, "abs": 1e-4}
 
@@ -69,11 +69,11 @@ def test_every_node_and_every_format_agrees_with_neat_python(seed, recurrent):
             and key not in neat.graphs.required_for_output([-1, -2, -3], [0, 1], genome.connections)
         ):
             continue  # neat-python computes such a node from only some of its links, and nothing reads it
-        brain = Brain(from_genome(renamed, 3, 1, recurrent))
-        assert [brain.activate(inputs)[0] for inputs in ticks] == pytest.approx(
+        policy = Policy(from_genome(renamed, 3, 1, recurrent))
+        assert [policy.activate(inputs)[0] for inputs in ticks] == pytest.approx(
             [values[key] for values in expected], **CLOSE
         )
-    Champion(from_genome(genome, 3, 2, recurrent), Pedigree()).save(Path("ours.json"))
+    Champion(from_genome(genome, 3, 2, recurrent), ChampionInfo()).save(Path("ours.json"))
     for kind, name in ("json", "again.json"), ("python", "net.py"), ("neat-python", "theirs.json"):
         evolve.export("ours.json", kind, name)
     Path("their-own.json").write_text(export_network_json(their_network(genome, config)))
@@ -94,11 +94,11 @@ def test_scaling_goes_with_every_export(activation):
     network = from_json(
         {"inputs": 2, "scaling": scaling, "nodes": [node | {"aggregation": name} for name in AGGREGATIONS]}
     )
-    champion = Champion(network, Pedigree(names=['"""\nraise SystemExit #{x}', "b", *"cdefghi"]))
+    champion = Champion(network, ChampionInfo(names=['"""\nraise SystemExit #{x}', "b", *"cdefghi"]))
     champion.save(Path("a.json"))
     evolve.export("a.json", "python", "net.py")
     script, theirs = runpy.run_path("net.py"), their_network(*champion.to_neat())
-    assert script["INPUTS"][0] == champion.pedigree.names[0]
+    assert script["INPUTS"][0] == champion.info.names[0]
     for inputs in random.uniform(-2, 2, (30, 2)).tolist():
         assert script["activate"](inputs) == pytest.approx(champion.activate(inputs), **CLOSE)
         assert theirs.activate(inputs) == pytest.approx(champion.activate(inputs), **CLOSE)

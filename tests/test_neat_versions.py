@@ -12,10 +12,10 @@ import pytest
 from support import cli, neat_text
 
 import evolve
-from evolve.exchange.live import load_config
-from evolve.run.bridge import read_neat_config
-from evolve.run.checking import check
-from evolve.run.creation import prepare
+from evolve.arenas.compiled.checking import check
+from evolve.config.neat_config import read_neat_config
+from evolve.interop.live import load_config
+from evolve.training.creation import prepare
 
 ORPHANED = [(-1, 0), (5, 0), (-1, 1)]
 """Output 0 also reads node 5, which the input does not reach."""

@@ -17,10 +17,11 @@ from support import FIXTURES, ROOT, cli, cli_json, generations, outcome, start, 
 
 import evolve
 import evolve.envs
+from evolve.arenas.compiled import checking
+from evolve.champions.loading import arena_for, open_game
 from evolve.cli.authoring import new
-from evolve.run import checking, trust
-from evolve.run.players import arena_for, open_game
-from evolve.run.presets import preset_names
+from evolve.config.presets import preset_names
+from evolve.targets import trust
 
 ENV = str(FIXTURES / "odd_env.py")
 TINY = {"population": 12, "episodes": 2, "validation_episodes": 4}
@@ -53,7 +54,7 @@ def test_built_in_games_pass_gymnasiums_checker(name):
     env = gymnasium.make(name, render_mode="rgb_array")
     check_env(env.unwrapped)
     champion = evolve.load(env.spec.kwargs["game"])
-    short = {"max_ticks": min(60, champion.pedigree.options["max_ticks"])}
+    short = {"max_ticks": min(60, champion.info.options["max_ticks"])}
     env = gymnasium.make(name, **short)
     (observation, _), total, done = env.reset(seed=3), 0, False
     while not done:
@@ -193,10 +194,10 @@ def test_an_environment_that_breaks_the_contract_is_told_how(old, new_text, word
 def test_a_champion_follows_its_game_to_a_new_place():
     new("g")
     choices = {"seed": 1, "settings": {"population": 30}}
-    before = evolve.load(evolve.train("g.py", "a", generations=3, **choices)).pedigree
+    before = evolve.load(evolve.train("g.py", "a", generations=3, **choices)).info
     Path("g.py").rename("moved.py")
     evolve.resume("a", game="moved.py", generations=3)
-    assert evolve.load("a").pedigree == before.model_copy(update={"game": str(Path("moved.py").resolve())})
+    assert evolve.load("a").info == before.model_copy(update={"game": str(Path("moved.py").resolve())})
     assert evolve.evaluate("a", episodes=5)["episodes"] == 5
 
 
@@ -223,7 +224,7 @@ def test_an_object_in_place_of_a_name_is_bad_input(call):
 @pytest.mark.parametrize("action", ["multi", "binary", "box", "whole"])
 def test_every_kind_of_action_stays_in_its_space(action):
     champion = evolve.load(train_env("a", action=action))
-    gains = dict(zip(champion.pedigree.names, champion.network.scaling["gain"], strict=True))
+    gains = dict(zip(champion.info.names, champion.network.scaling["gain"], strict=True))
     assert (gains["kind 0"], gains["place 1"]) == pytest.approx((1, 1 / 7))
     assert 0.0005 < gains["place 0"] < 0.002  # measured, since its bounds are infinite
 
@@ -286,7 +287,7 @@ def test_a_script_with_no_main_guard_trains_a_class_of_its_own():
 
 def test_a_registered_environment_is_learned_and_replays_exactly():
     run = evolve.train("gym:CartPole-v1", seed=1, settings={"population": 50, "episodes": 1, "validation_episodes": 8})
-    assert (run.summary()["stop_reason"], run.champion().pedigree.options["max_ticks"]) == ("solved", 500)
+    assert (run.summary()["stop_reason"], run.champion().info.options["max_ticks"]) == ("solved", 500)
     show = watching.make_screen(run, watching.Choices()).show
     while not show.finished:
         show.update(1)

@@ -17,8 +17,9 @@ from support import as_an_ordinary_user, cli_json, outcome, wait_for
 
 import evolve
 from evolve.cli import processes
-from evolve.run import console_window, locks
-from evolve.run.history import database_uri
+from evolve.storage import locks
+from evolve.storage.history import database_uri
+from evolve.training import console_window
 
 
 def train(run="a", generations=6, **choices):

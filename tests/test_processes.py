@@ -10,11 +10,10 @@ import time
 from pathlib import Path
 
 import pytest
-from support import ROOT, as_an_ordinary_user, cli, cli_json, generations, outcome, start, wait_for
+from support import ROOT, as_an_ordinary_user, cli, cli_json, create, generations, outcome, start, wait_for
 
 import evolve
 from evolve.algorithms import ALGORITHMS
-from evolve.run.creation import create
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux signals and limits")
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from evolve.compiled import jit, threads
-from evolve.run.players import open_game
+from evolve.backends.local import threads
+from evolve.champions.loading import open_game
+from evolve.compiled import jit
 
 V1 = "4:memory:/docker/a\n3:cpu,cpuacct:/docker/a\n0::/"
 
@@ -52,5 +53,5 @@ def test_a_processor_without_fma_is_told_once(triple, features, warnings, monkey
     monkeypatch.setattr(jit, "target_description", lambda: (triple, "some", features))
     jit.warn_if_slow_processor.cache_clear()
     for _ in range(2):
-        open_game("xor").machine()
+        open_game("xor").compiled()
     assert caplog.text.count("FMA") == warnings

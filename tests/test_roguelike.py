@@ -8,21 +8,21 @@ import numpy as np
 import pytest
 from evolve_games.roguelike import director, enemies, rules, world
 from evolve_games.roguelike.world import HEALTH, MIDDLE, NO_ROOM, RUBBLE, STANCE, STUN, Quest
-from support import console_of
+from support import stepper_of
 
 import evolve
-from evolve.engine.machine import OBSERVE, STEP, make_block, start_states
+from evolve.arenas.compiled.compiled_game import OBSERVE, STEP, make_block, start_states
+from evolve.champions.loading import open_game
 from evolve.game import HALF, X, Y, gap, new_state
 from evolve.game.state import state_dtype
-from evolve.run.players import open_game
 
 ODD_SEEDS = [0, -1, -(2**63), 2**63 - 1, 2**31 - 1, 2**31, 2**32]
 
 
 @cache
 def worlds():
-    machine, seeds = open_game("roguelike").machine(), np.array([*ODD_SEEDS, *range(1, 10_001)])
-    return start_states(machine, make_block(machine), seeds).view(state_dtype(Quest)).view(np.recarray)
+    compiled, seeds = open_game("roguelike").compiled(), np.array([*ODD_SEEDS, *range(1, 10_001)])
+    return start_states(compiled, make_block(compiled), seeds).view(state_dtype(Quest)).view(np.recarray)
 
 
 def spread_out(reached, passable):
@@ -110,16 +110,16 @@ class Scene:
     """The empty entrance, with one enemy some way east of the player."""
 
     def __init__(self, distance=500, health=1.0, seed=0, **options):
-        self.console = console_of("roguelike", seed, **{"director": False} | options)
-        self.state = self.console.state
+        self.stepper = stepper_of("roguelike", seed, **{"director": False} | options)
+        self.state = self.stepper.state
         self.player, self.enemy = self.state.bodies[:2]
         self.enemy[[X, Y, HALF, HEALTH]] = self.player[X] + 30 + distance, self.player[Y], 16, health
         self.state.group[MIDDLE, 0] = 0
 
     def play(self, move=(0, 0), aim=(0, 0), ticks=1):
         for _ in range(ticks):
-            self.console.outputs[:] = *move, *aim
-            self.console.do(STEP)
+            self.stepper.outputs[:] = *move, *aim
+            self.stepper.do(STEP)
 
     def leave_level(self):
         self.state.column, self.player[[X, Y]] = 10, (world.WIDTH - 1, world.HEIGHT / 2)
@@ -183,8 +183,8 @@ def test_contact_hurts_repels_and_shields():
 
 def test_an_item_heals_and_rays_see_walls_doors_and_enemies():
     scene = Scene(70)
-    scene.console.do(OBSERVE)
-    seen = dict(zip(rules.INPUTS, scene.console.inputs.tolist(), strict=True))
+    scene.stepper.do(OBSERVE)
+    seen = dict(zip(rules.INPUTS, scene.stepper.inputs.tolist(), strict=True))
     assert (seen["wall W"], seen["wall N"], seen["wall E"]) == pytest.approx((1 - 48 / 240, 1 - 216 / 240, 0))
     assert (seen["enemy E"], seen["enemy W"]) == pytest.approx((1 - 68 / 240, 0))
     scene.state.potion[:], scene.player[HEALTH] = scene.player[:3], 40

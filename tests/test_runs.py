@@ -10,8 +10,8 @@ from support import FIXTURES, ODD, outcome
 
 import evolve
 from evolve.algorithms import ALGORITHMS
-from evolve.run import history_writer
-from evolve.run.players import arena_for
+from evolve.champions.loading import arena_for
+from evolve.storage import history_writer
 from evolve.wording import share
 
 SMALL = {"population": 40, "episodes": 2, "validation_episodes": 70}
@@ -40,12 +40,12 @@ def test_the_champion_improves_and_replays_to_its_scores(algorithm):
     assert sum(row.new_champion for row in rows) > 1
     assert evolve.evaluate(run)["mean"] > evolve.evaluate(run, generation=0)["mean"]
     champion = evolve.load(run.champion_file)
-    arena, pedigree = arena_for(champion), champion.pedigree
-    assert tuple(arena.play(champion.network, np.array(pedigree.seeds)).fitness[0]) == pedigree.scores
-    assert pedigree.fitness == np.mean(pedigree.scores)
+    arena, info = arena_for(champion), champion.info
+    assert tuple(arena.play(champion.network, np.array(info.seeds)).fitness[0]) == info.scores
+    assert info.fitness == np.mean(info.scores)
     summary = run.summary()
     assert (summary["evaluations"], summary["steps"]) == (40 * 40, 40 * 40 * 2 * 200)
-    assert summary["champion"]["validation"] == pedigree.validation == rows[-1].validation
+    assert summary["champion"]["validation"] == info.validation == rows[-1].validation
 
 
 def test_a_champion_plays_without_its_game():
@@ -116,7 +116,7 @@ def test_an_invalid_score_never_wins(algorithm, scores):
 def test_extinction_keeps_the_champion():
     run = train(game="xor", generations=40, settings={"neat": {"stagnation": 2, "protected_species": 0}})
     assert min(species["id"] for species in run.summary()["species"]) > 5
-    assert run.champion().pedigree.validation == max(row.validation for row in run.history())
+    assert run.champion().info.validation == max(row.validation for row in run.history())
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -135,7 +135,7 @@ def test_changed_settings_are_printed_applied_and_recorded(algorithm, caplog):
         "options.max_ticks: 200 -> 10",
     ]
     assert "scored again" in caplog.text
-    assert (run.champion().pedigree.options, run.champion().pedigree.validation > -100) == ({"max_ticks": 10}, True)
+    assert (run.champion().info.options, run.champion().info.validation > -100) == ({"max_ticks": 10}, True)
 
 
 @pytest.mark.parametrize(
@@ -218,12 +218,12 @@ def test_the_history_exports_as_csv():
 
 
 def test_eval_gives_a_t_interval_on_other_seeds():
-    from evolve.run.evaluation import student_t
+    from evolve.champions.evaluation import student_t
 
     assert [student_t(n) for n in (1, 5, 9, 30, 199)] == pytest.approx([12.706, 2.571, 2.262, 2.042, 1.972], rel=2e-3)
     result = evolve.evaluate(run := train(), episodes=70)
     assert result["high"] - result["mean"] == pytest.approx(1.995 * result["stdev"] / 70**0.5, rel=1e-3)
-    assert run.champion().pedigree.validation != result["mean"] != evolve.evaluate(run, episodes=70, seed=1)["mean"]
+    assert run.champion().info.validation != result["mean"] != evolve.evaluate(run, episodes=70, seed=1)["mean"]
     assert evolve.evaluate("pendulum", player="limp")["mean"] == evolve.evaluate(run, player="limp")["mean"]
 
 
@@ -233,11 +233,11 @@ def test_eval_gives_a_t_interval_on_other_seeds():
 def test_runs_of_every_released_format_open_and_resume(stored):
     run = evolve.Run(shutil.copytree(stored, "old"))
     before, champion = run.history(), evolve.load(run.champion_file)
-    assert arena_for(champion).play(champion.network, np.array(champion.pedigree.seeds)).fitness[0] == pytest.approx(
-        champion.pedigree.scores, rel=0.01
+    assert arena_for(champion).play(champion.network, np.array(champion.info.seeds)).fitness[0] == pytest.approx(
+        champion.info.scores, rel=0.01
     )
     after = evolve.resume(run, generations=len(before) + 3).history()
     assert (after[:-3], len(run.swarm()[1])) == (before, after[-1].population)
     assert not list(run.path.glob("**/*.damaged*"))
-    assert run.champion(champion.pedigree.generation).network.same_as(champion.network)
+    assert run.champion(champion.info.generation).network.same_as(champion.network)
     assert "rules" not in (after[-3].event or "")

@@ -6,9 +6,9 @@ from support import cli, cli_json
 
 import evolve
 from evolve.cli.arguments import parse_sets
-from evolve.run.config import parse_duration
-from evolve.run.creation import prepare
-from evolve.run.presets import preset_names
+from evolve.config.durations import parse_duration
+from evolve.config.presets import preset_names
+from evolve.training.creation import prepare
 
 CONFIG = """# naïve settings
 game = "survive-line-hard"

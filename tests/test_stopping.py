@@ -11,7 +11,7 @@ from support import COMMAND, ODD, cli, neat_text
 import evolve
 from evolve.cli.authoring import new
 from evolve.cli.progress import line
-from evolve.run import checkpointer
+from evolve.training import checkpointer
 
 ENDLESS_GENERATION = {"population": 20_000, "episodes": 50, "options.max_ticks": 100_000}
 

@@ -10,13 +10,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import FIXTURES, cli, cli_json, generations, outcome, start, wait_for
+from support import FIXTURES, cli, cli_json, generations, outcome, resume_study, start, wait_for
 
 import evolve
 from evolve.cli.arguments import parse_grid
-from evolve.run.study import Study, find_folder
 from evolve.search.spread import spread
-from evolve.search.studies import resume_study
+from evolve.storage.study import Study, find_folder
 
 CONFIG = """
 game = "pendulum"

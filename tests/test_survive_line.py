@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import console_of
+from support import stepper_of
 
-from evolve.engine.machine import FINISH, OBSERVE, STEP
-from evolve.run.checking import random_networks
-from evolve.run.players import open_game
+from evolve.arenas.compiled.checking import random_networks
+from evolve.arenas.compiled.compiled_game import FINISH, OBSERVE, STEP
+from evolve.champions.loading import open_game
 
 SEEDS = np.arange(100)
 
@@ -17,13 +17,13 @@ def rows(state):
 
 @given(seed=st.integers(0, 2**63 - 1), drift=st.integers(0, 2))
 def test_the_corridor_scrolls_and_narrows_and_the_ball_dies_on_first_touch(seed, drift):
-    console = console_of("survive-line", seed)
-    state, x = console.state, 200
+    stepper = stepper_of("survive-line", seed)
+    state, x = stepper.state, 200
     assert np.abs(np.diff(rows(state))).max() <= 1.0001
     while not state.done:
         before, move = rows(state), drift if state.tick % 40 == 0 else 1
-        console.outputs[:] = np.arange(3) == move
-        console.do(STEP)
+        stepper.outputs[:] = np.arange(3) == move
+        stepper.do(STEP)
         x, now = x + 2 * (move - 1), rows(state)
         assert np.array_equal(now[1:], before[:-1])
         assert abs(now[0] - now[1]) <= 1.0001
@@ -33,12 +33,12 @@ def test_the_corridor_scrolls_and_narrows_and_the_ball_dies_on_first_touch(seed,
 
 
 def test_fitness_is_ticks_survived_with_a_penalty_and_a_bonus():
-    console = console_of("survive-line")
-    console.outputs[:] = 1, 0, 0
-    while not console.do(STEP):
+    stepper = stepper_of("survive-line")
+    stepper.outputs[:] = 1, 0, 0
+    while not stepper.do(STEP):
         pass
-    console.do(FINISH)
-    assert console.state.fitness == console.state.tick - 1 - 20
+    stepper.do(FINISH)
+    assert stepper.state.fitness == stepper.state.tick - 1 - 20
     plain, paid = (
         open_game("survive-line", {"options.centre_bonus": bonus}).play("centre", SEEDS[:3], True) for bonus in (0, 2)
     )
@@ -65,13 +65,13 @@ def test_vision_lines_end_on_the_walls(options, inputs, lines):
 
 
 def test_the_commonest_answer_wins_the_vote():
-    console = console_of("survive-line-thesis-20")
+    stepper = stepper_of("survive-line-thesis-20")
     for query in range(45):
-        console.do(OBSERVE)
-        assert (console.state.tick, console.inputs[1]) == (0, 200)
-        console.outputs[:] = np.arange(3) == (2 if query < 17 else query % 2)
-        console.do(STEP)
-    assert (console.state.tick, console.state.x) == (1, 205)
+        stepper.do(OBSERVE)
+        assert (stepper.state.tick, stepper.inputs[1]) == (0, 200)
+        stepper.outputs[:] = np.arange(3) == (2 if query < 17 else query % 2)
+        stepper.do(STEP)
+    assert (stepper.state.tick, stepper.state.x) == (1, 205)
 
 
 def test_the_baselines_and_the_hard_preset():

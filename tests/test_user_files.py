@@ -14,10 +14,10 @@ import pytest
 from support import neat_text, wait_for
 
 import evolve
+from evolve.arenas.compiled.checking import random_networks
+from evolve.champions.loading import open_game
 from evolve.cli.authoring import new
-from evolve.engine.scripts import import_script
-from evolve.run.checking import random_networks
-from evolve.run.players import open_game
+from evolve.user_code.importing import import_script
 
 ENV = """
 import gymnasium, numpy as np
@@ -194,7 +194,7 @@ def test_neat_is_imported_only_by_scripts_that_use_it_and_they_stop_at_their_own
     program = """
 import sys
 from pathlib import Path
-from evolve.engine.scripts import import_script
+from evolve.user_code.importing import import_script
 import_script(Path("prizes.py").resolve())
 assert "neat" not in sys.modules
 module = import_script(Path("unguarded.py").resolve()).module
@@ -211,7 +211,7 @@ def test_a_signal_ends_an_import_that_is_stuck_though_the_handler_only_sets_a_fl
     program = """
 import signal
 from pathlib import Path
-from evolve.engine.scripts import import_script
+from evolve.user_code.importing import import_script
 signal.signal(signal.SIGTERM, lambda *arguments: None)
 import_script(Path("stuck.py").resolve())
 """

@@ -18,12 +18,11 @@ from evolve_viewer.menu import MenuScreen
 from evolve_viewer.particles import Particles
 from evolve_viewer.watching import Choices
 from PIL import Image, ImageGrab
-from support import cli, cli_json, generations, outcome, start, wait_for
+from support import cli, cli_json, create, generations, outcome, start, wait_for
 
 import evolve
+from evolve.config.presets import preset_names
 from evolve.play.scores import personal_record
-from evolve.run.creation import create
-from evolve.run.presets import preset_names
 
 
 @pytest.fixture(scope="module")
@@ -97,10 +96,10 @@ def test_the_timeline_and_the_story(run):
     screen = watching.make_screen(run, Choices())
     show, crowned = screen.show, [row.generation for row in run.history() if row.new_champion]
     press(screen, "home", "right", "right", "right", "left")
-    assert (show.mode, show.take.pedigree.generation) == ("pinned", 2)
+    assert (show.mode, show.take.info.generation) == ("pinned", 2)
     box, plot, scale = screen.timeline.box, screen.timeline.plot, screen.timeline.scale
     click(screen, ((box.x + plot.x + plot.width * 7 / 11) * scale, (box.y + 60) * scale))
-    assert show.take.pedigree.generation == 7
+    assert show.take.info.generation == 7
     press(screen, "t", "up", "up", "up")
     while show.mode == "story":
         screen.update(0.1)
@@ -131,8 +130,8 @@ def test_it_follows_a_run_from_before_its_first_generation():
         screen.show.feed.refresh()
         for _ in range(10):
             frame(screen, 0.1)
-        shown.append(screen.show.take.pedigree.generation)
-    assert shown == [0, live.champion().pedigree.generation] != [0, 0]
+        shown.append(screen.show.take.info.generation)
+    assert shown == [0, live.champion().info.generation] != [0, 0]
     assert len(screen.show.ghosts[1].states) == 60
 
 

@@ -9,11 +9,11 @@ from types import SimpleNamespace
 import pytest
 from support import wait_for
 
-from evolve.compiled.threads import Threads
-from evolve.engine.arena import Crew
-from evolve.engine.hosted import pool as pool_module
-from evolve.engine.hosted.pool import Pool
-from evolve.engine.hosted.worker import Host
+from evolve.backends.local import process_pool as pool_module
+from evolve.backends.local.context import ExecutionContext
+from evolve.backends.local.process_pool import Pool
+from evolve.backends.local.threads import Threads
+from evolve.backends.local.worker import Host
 from evolve.errors import EvolveError
 
 
@@ -51,7 +51,7 @@ def test_work_is_abandoned_while_workers_are_stuck_and_the_pool_plays_on(stage):
         if Path("stalled").exists():
             raise InterruptedError
 
-    pool = Pool((host_class(), ()), Crew(Threads(2), check))
+    pool = Pool((host_class(), ()), ExecutionContext(Threads(2), check))
     Path(f"stall-{stage}").touch()
     with pytest.raises(InterruptedError):
         pool.play((None,), 20)
@@ -62,7 +62,7 @@ def test_work_is_abandoned_while_workers_are_stuck_and_the_pool_plays_on(stage):
 
 
 def test_one_workers_failure_does_not_wait_for_anothers_endless_episode():
-    pool = Pool((host_class(), ()), Crew(Threads(2)))
+    pool = Pool((host_class(), ()), ExecutionContext(Threads(2)))
     Path("stall-play").touch()
     with pytest.raises(EvolveError, match="own bug"):
         pool.play((1,), 2)
@@ -71,12 +71,12 @@ def test_one_workers_failure_does_not_wait_for_anothers_endless_episode():
 
 def test_the_share_done_rises_while_the_pool_plays():
     shares = []
-    crew = Crew(Threads(1), lambda: shares.append(crew.share_done), share_done=1.0)
-    pool = Pool((host_class(), ()), crew)
+    context = ExecutionContext(Threads(1), lambda: shares.append(context.share_done), share_done=1.0)
+    pool = Pool((host_class(), ()), context)
     pool.play((None,), 20)
     pool.close()
     assert shares == sorted(shares)
-    assert shares[0] == 0 < shares[-1] < crew.share_done == 1
+    assert shares[0] == 0 < shares[-1] < context.share_done == 1
 
 
 def test_on_windows_a_worker_opens_no_console_and_its_prints_still_show(monkeypatch, capsys):
@@ -90,7 +90,7 @@ def test_on_windows_a_worker_opens_no_console_and_its_prints_still_show(monkeypa
     windows = SimpleNamespace(platform="win32", path=sys.path, executable=sys.executable, stderr=sys.stderr)
     monkeypatch.setattr(pool_module, "sys", windows)
     monkeypatch.setattr(subprocess, "Popen", popen)
-    pool = Pool((host_class(), ()), Crew(Threads(1)))
+    pool = Pool((host_class(), ()), ExecutionContext(Threads(1)))
     assert pool.play((None,), 20) == SQUARES
     wait_for(lambda: "a host that prints" in capsys.readouterr().err, 30)
     pool.close()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from evolve.compiled.threads import Threads
+from evolve.backends.local.threads import Threads
 from evolve.network.form import UNBOUNDED, Networks, Records
 from evolve.network.kinds import UNIT_RANGE, Activation
 from evolve.seeds import derive
@@ -61,6 +61,15 @@ class Problem:
         return setting if setting != "auto" else "tanh" if bounded else "identity"
 
 
+class Evaluations(NamedTuple):
+    """What an algorithm is told of a generation."""
+
+    fitness: Fitness
+    """[genome]: the mean score. An invalid one arrives as minus infinity."""
+    descriptors: NDArray[np.float64] | None = None
+    """[genome, descriptor]: how each genome behaved, if the game declares behaviour descriptors."""
+
+
 class Remark(NamedTuple):
     """Something that the user should know about the search. A run says each kind once."""
 
@@ -92,7 +101,7 @@ class Algorithm(ABC):
         return natural_range(network.output_activation)
 
     @abstractmethod
-    def objections(self, start: Networks | None) -> list[str]:
+    def validate(self, start: Networks | None) -> list[str]:
         """Why this problem is too large or `start` cannot begin it, found without doing any work."""
 
     @abstractmethod
@@ -103,11 +112,11 @@ class Algorithm(ABC):
     def ask(self) -> Networks:
         """The current generation."""
 
-    def tell(self, fitness: Fitness) -> None:
-        """Breed the next generation. An invalid score arrives as minus infinity."""
+    def tell(self, evaluations: Evaluations) -> None:
+        """Breed the next generation."""
         self.generation += 1
         self.remarks = []
-        self._breed(fitness)
+        self._breed(evaluations.fitness)
 
     @abstractmethod
     def _breed(self, fitness: Fitness) -> None: ...
@@ -124,7 +133,7 @@ class Algorithm(ABC):
     def diversity(self) -> float:
         """The mean genetic distance within the current generation, from a sample of pairs."""
 
-    def favourite(self) -> Networks | None:
+    def mean_solution(self) -> Networks | None:
         """A network outside the population that may be better than any in it."""
         return None
 

@@ -52,12 +52,12 @@ class Cma(FixedTopology):
         """BLAS rounds differently with more threads, so it is held to one."""
         return ThreadpoolController()
 
-    def objections(self, start: Networks | None) -> list[str]:
+    def validate(self, start: Networks | None) -> list[str]:
         if self.genes > MAX_GENES:
             return [f"network.hidden: cma takes up to {MAX_GENES:,} parameters, not {self.genes:,}. Try es."]
         if not MIN_POPULATION <= self.problem.population <= self._largest:
             return [f"population: for this network, cma needs from {MIN_POPULATION} to {self._largest:,}."]
-        return super().objections(start)
+        return super().validate(start)
 
     @property
     def _largest(self) -> int:
@@ -98,7 +98,7 @@ class Cma(FixedTopology):
             self._restart(np.zeros(self.genes))
         self._sample()
 
-    def favourite(self) -> Networks:
+    def mean_solution(self) -> Networks:
         return self.template._replace(parameters=self.optimizer.mean.astype(np.float32))
 
     def species(self) -> Records:

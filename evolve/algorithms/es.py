@@ -68,9 +68,9 @@ class Es(FixedTopology):
     }
     settings: EsSettings
 
-    def objections(self, start: Networks | None) -> list[str]:
+    def validate(self, start: Networks | None) -> list[str]:
         too_few = ["population: es needs at least 2, for one mirrored pair."] if self.problem.population < 2 else []
-        return too_few + super().objections(start)
+        return too_few + super().validate(start)
 
     def begin(self, start: Networks | None) -> None:
         self.adam = np.zeros((4, self.genes), np.float32)
@@ -102,7 +102,7 @@ class Es(FixedTopology):
         _climb(self.rows, ranks, self.adam, self.generation, rate, settings.weight_decay)
         self._sample()
 
-    def favourite(self) -> Networks:
+    def mean_solution(self) -> Networks:
         return self.template._replace(parameters=self.adam[0].copy())
 
     def state(self) -> State:

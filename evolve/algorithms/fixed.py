@@ -60,7 +60,7 @@ class FixedTopology(Algorithm):
         edges = dense_edges(problem.inputs, network.hidden, problem.outputs, network.recurrent)
         return edges + sum(network.hidden) + problem.outputs
 
-    def objections(self, start: Networks | None) -> list[str]:
+    def validate(self, start: Networks | None) -> list[str]:
         nodes = sum(self.problem.network.hidden) + self.problem.outputs
         if nodes > MAX_NODES or self.genes - nodes > MAX_EDGES:
             return [

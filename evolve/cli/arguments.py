@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from evolve.config.toml_files import parse_toml
 from evolve.errors import InputError
-from evolve.run.presets import parse_toml
 
 
 class DeviceName(StrEnum):

@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from evolve.cli.arguments import Json, Sets, parse_sets
 from evolve.cli.output import as_argument, report, table
+from evolve.config.presets import PRESETS
 from evolve.errors import InputError
-from evolve.run.presets import PRESETS
 from evolve.wording import amount
 
 
@@ -40,9 +40,11 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Look for faults in a game or a config, before training on it."""
-    from evolve.run import checking
+    from evolve.targets import checking
 
     result = checking.check(target, parse_sets(sets))
-    rows = [(key, result[key]) for key in ("inputs", "outputs", "population", "recurrent")]
+    rows: list[tuple[str, object]] = [
+        (key, result.get(key)) for key in ("inputs", "outputs", "population", "recurrent")
+    ]
     rows += [("steps/s", amount(result["steps_per_second"]))] if "steps_per_second" in result else []
     report(result, f"{target} passes.\n{table(rows + [('note', note) for note in result['notes']], '  ')}", as_json)

@@ -8,9 +8,9 @@ from typing import IO, Any
 
 from evolve.cli.output import say
 from evolve.errors import EvolveError, InputError
-from evolve.run.files import writing
-from evolve.run.folder import Folder
-from evolve.run.run import Run
+from evolve.files import writing
+from evolve.storage.folder import Folder
+from evolve.storage.run import Run
 
 # On Windows, a process with no console at all would have one opened for it by a virtual environment's launcher, and
 # closing that would end the training. So it gets a console of its own that has no window.

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from evolve.cli.output import say
-from evolve.run.summary import Summary
+from evolve.storage.summary import Summary
 from evolve.wording import amount, duration, figure, share
 
 Update = TypeVar("Update")

@@ -31,8 +31,8 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a champion on courses that no run has trained or been chosen on."""
+    from evolve.champions import evaluation
     from evolve.play.scores import personal_record
-    from evolve.run import evaluation
 
     with showing_share("Playing") as progress:
         figures = evaluation.evaluate(
@@ -83,7 +83,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a champion, or a run's history, to a file."""
-    from evolve.run import exporting
+    from evolve.champions import exporting
 
     exporting.export(source, kind.value, output, generation=generation)
     report({"output": str(output), "format": kind.value}, f"Wrote {output}.", as_json)
@@ -99,8 +99,8 @@ def import_network(
     as_json: Json = False,
 ) -> None:
     """Make a champion from a neat-python file. Nothing in a pickle is ever run."""
-    from evolve.run.bridge import import_champion
-    from evolve.run.outputs import check_output
+    from evolve.champions.importing import import_champion
+    from evolve.storage.outputs import check_output
 
     check_output(output, inputs=[source, neat_config])
     network = (champion := import_champion(source, neat_config, game, parse_sets(sets), neat_version)).network
@@ -111,7 +111,7 @@ def import_network(
 
 def games(as_json: Json = False) -> None:
     """List the games and their presets."""
-    from evolve.run.players import catalogue
+    from evolve.targets.catalogue import catalogue
 
     entries = catalogue()
     rows = [

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from evolve.cli.output import as_argument, table
-from evolve.run.outputs import default_output
-from evolve.run.study import Study
+from evolve.storage.outputs import default_output
+from evolve.storage.study import Study
 from evolve.wording import duration, figure, label
 
 SHOWN_RUNS, SIGNIFICANCE = 30, 0.05

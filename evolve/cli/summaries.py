@@ -1,7 +1,7 @@
 """A run's summary in words."""
 
 from evolve.cli.output import as_argument, table
-from evolve.run.summary import Summary
+from evolve.storage.summary import Summary
 from evolve.wording import amount, duration, figure, share
 
 SHOWN_SPECIES = 15

@@ -30,9 +30,9 @@ from evolve.cli.processes import detach as run_detached
 from evolve.cli.processes import open_viewer
 from evolve.cli.progress import showing_progress
 from evolve.cli.summaries import describe
-from evolve.run.interrupts import request_stop
-from evolve.run.run import Run
-from evolve.run.study import Study, find_folder
+from evolve.storage.run import Run
+from evolve.storage.study import Change, Study, find_folder
+from evolve.training.interrupts import request_stop
 
 Target = Annotated[str, Argument(metavar="TARGET", help="A game or preset, a .toml config, FILE.py[:Name] or gym:ID.")]
 NewFolder = Annotated[
@@ -66,18 +66,19 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Start a new run."""
-    from evolve.run.creation import create
-    from evolve.run.hardware import Hardware
+    from evolve.backends.hardware import Hardware
+    from evolve.training.creation import RunRequest, create
 
-    hardware, limits = Hardware(workers, device.value, cluster), {"generations": generations, "time": time}
-    choices = _choices(algorithm, seed, sets, neat_config, neat_version, start, game) | limits
+    hardware = Hardware(workers, device.value, cluster)
+    settings = parse_sets(sets)
+    request = RunRequest(target, algorithm, seed, generations, time, settings, neat_config, neat_version, start, game)
     folder: Run | Study
     if repeat is None:
-        folder = create(target, run, hardware, **choices)
+        folder = create(request, run, hardware)
     else:
         from evolve.search.creation import create_repeat
 
-        folder = create_repeat(target, repeat, run, hardware, **choices)
+        folder = create_repeat(request, repeat, run, hardware)
     say(f"Training {target} in {as_argument(folder)}. Ctrl-C saves and stops.")
     _carry_on(folder, watch, detach, as_json, None, **hardware._asdict())
 
@@ -109,29 +110,16 @@ def sweep(
     as_json: Json = False,
 ) -> None:
     """Search for good settings, or compare the ones that you list."""
-    from evolve.run.hardware import Hardware
-    from evolve.search.creation import create_sweep
+    from evolve.backends.hardware import Hardware
+    from evolve.search.creation import SweepRequest, create_sweep
+    from evolve.training.creation import RunRequest
 
     hardware = Hardware(workers, device.value, cluster)
-    choices = _choices(algorithm, seed, sets, neat_config, neat_version, start, game) | {"generations": generations}
-    study = create_sweep(
-        target, run, hardware, grid=parse_grid(grid), trials=trials, time=time, repeat=repeat, **choices
-    )
+    settings = parse_sets(sets)
+    each_run = RunRequest(target, algorithm, seed, generations, None, settings, neat_config, neat_version, start, game)
+    study = create_sweep(SweepRequest(each_run, parse_grid(grid), trials, time, repeat), run, hardware)
     say(f"Sweeping {target} in {as_argument(study)}. Ctrl-C saves and stops.")
     _carry_on(study, watch, detach, as_json, None, **hardware._asdict())
-
-
-def _choices(
-    algorithm: str | None,
-    seed: int | None,
-    sets: list[str] | None,
-    neat_config: str | None,
-    neat_version: str | None,
-    start: str | None,
-    game: str | None,
-) -> dict[str, Any]:
-    files = {"neat_config": neat_config, "neat_version": neat_version, "start": start, "game": game}
-    return {"algorithm": algorithm, "seed": seed, "settings": parse_sets(sets), **files}
 
 
 def resume(
@@ -169,16 +157,25 @@ def _carry_on(
 
 def train_here(folder: Run | Study, as_json: bool, **arguments: Any) -> None:
     """Train in this process, showing progress. After a signal, report and exit."""
+    from evolve.backends.hardware import Hardware
+
+    hardware = Hardware(arguments.get("workers"), arguments.get("device", "cpu"), arguments.get("cluster"))
+    change = Change(
+        generations=arguments.get("generations"),
+        time=arguments.get("time"),
+        settings=arguments.get("settings", {}),
+        game=arguments.get("game"),
+    )
     try:
         with showing_progress() as progress:
             if isinstance(folder, Run):
-                from evolve.run import training
+                from evolve.training.trainer import train_run
 
-                training.resume(folder, progress=progress, **arguments)
+                train_run(folder, change, hardware, progress)
             else:
-                from evolve.search.studies import resume_study
+                from evolve.search.trainer import train_study
 
-                if resume_study(folder, progress=progress, **arguments).plan().get("stop_reason") == "finished":
+                if train_study(folder, change, hardware, progress).plan().get("stop_reason") == "finished":
                     studies.draw(folder)
     except SystemExit as signalled:
         show(folder, as_json)

@@ -10,8 +10,8 @@ from evolve.cli import training
 from evolve.cli.arguments import GameCode, Json, Player, Sets, Workers, parse_sets
 from evolve.cli.output import as_argument, report, say
 from evolve.cli.processes import launch
-from evolve.run.outputs import default_output
-from evolve.run.run import Run
+from evolve.storage.outputs import default_output
+from evolve.storage.run import Run
 
 DEMO = "survive-line-hard"
 
@@ -99,9 +99,9 @@ def demo(seed: training.Seed = None, workers: Workers = None, as_json: Json = Fa
 
 
 def _evolve(target: str, seed: int | None, workers: int | None, as_json: bool, windowed: bool) -> Run:
-    from evolve.run.creation import create
+    from evolve.training.creation import RunRequest, create
 
-    run = create(target, seed=seed)
+    run = create(RunRequest(target, seed=seed))
     say(f"Training {target} in {as_argument(run)}. Ctrl-C saves and stops.")
     if windowed:
         launch(["watch", str(run.path), "--story"])

@@ -2,10 +2,10 @@
 
 import secrets
 
-from evolve.engine.cpu import CompiledArena
+from evolve.arenas.compiled.arena import CompiledArena
 from evolve.game import Duel, Opponent
-from evolve.network.brain import Brain
 from evolve.network.form import Networks
+from evolve.network.policy import Policy
 from evolve.play.scores import load_memory, save_memory, save_score
 
 
@@ -14,7 +14,7 @@ class Series:
 
     def __init__(self, arena: CompiledArena, champion: Networks, learning: bool = True) -> None:
         self.arena, self.results, self._learning = arena, list[Duel](), learning
-        self._think = Brain(champion).activate
+        self._think = Policy(champion).activate
         self.begin()
 
     def begin(self, seed: int | None = None) -> None:

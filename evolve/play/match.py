@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Collection
 from typing import Any
 
-from evolve.engine.cpu import CompiledArena
+from evolve.arenas.compiled.arena import CompiledArena
 from evolve.network.form import Networks
 from evolve.play.rivals import Rivals
 from evolve.play.scores import save_score

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.compiled.threads import Threads
-from evolve.engine.arena import Crew
-from evolve.engine.cpu import CompiledArena
-from evolve.engine.hosted.pool import Pool
+from evolve.arenas.compiled.arena import CompiledArena
+from evolve.backends.local.context import ExecutionContext
+from evolve.backends.local.process_pool import Pool
+from evolve.backends.local.threads import Threads
 from evolve.errors import EvolveError, log
 from evolve.network.form import Networks
 from evolve.network.storage import from_json, to_json
@@ -35,7 +35,7 @@ class Rivals:
         """How many times a better network has been swapped in."""
         self._record: NDArray[Any] = np.array(memory["record"] if kept else 0.0)
         self._fresh, self._rules, self._closing = False, arena.version, threading.Event()
-        self._pool = Pool((Coach, (target, arena.option_values)), Crew(Threads(1), self._check))
+        self._pool = Pool((Coach, (target, arena.option_values)), ExecutionContext(Threads(1), self._check))
         self._thread = threading.Thread(target=self._learn, daemon=True)
         if learning:
             self._thread.start()

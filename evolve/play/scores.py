@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evolve.errors import DamagedError, log
-from evolve.run.files import parse_object, set_aside, sqlite_code, user_folder
+from evolve.files import parse_object, set_aside, sqlite_code, user_folder
 
 SCHEMA = """
     CREATE TABLE IF NOT EXISTS scores (game, options, fitness, success, played DEFAULT CURRENT_TIMESTAMP);

@@ -10,27 +10,25 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from evolve.backends.hardware import Hardware
+from evolve.champions.loading import arena_for
+from evolve.config.tables import Table, flatten, merge
 from evolve.errors import InputError, log
-from evolve.run import trust
-from evolve.run.creation import establish, prepare
-from evolve.run.files import Place
-from evolve.run.games import named_by_user
-from evolve.run.gate import allow_pictures
-from evolve.run.hardware import Hardware
-from evolve.run.interrupts import Interrupted, Interrupts
-from evolve.run.players import arena_for
-from evolve.run.run import Run
-from evolve.run.study import BatchPlan, Change, Group, Study
-from evolve.run.summary import Summary
-from evolve.run.tables import Table, flatten, merge
-from evolve.run.training import Progress, carry_on, check_change
 from evolve.search.spread import spread
 from evolve.search.trials import unseen_score
+from evolve.storage.run import Run
+from evolve.storage.study import BatchPlan, Change, Group, Study
+from evolve.storage.summary import Summary
+from evolve.targets import trust
+from evolve.targets.gate import allow_pictures
+from evolve.targets.names import named_by_user
+from evolve.training.creation import RunRequest, establish, plan_run
+from evolve.training.interrupts import Interrupted, Interrupts
+from evolve.training.trainer import NO_CHANGE, Progress, check_change, train_until_stopped
 from evolve.wording import label
 
 MOST_RUNS = 1000
 UNFINISHED = (None, "interrupted", "error")
-NO_CHANGE = Change(generations=None, time=None, settings={}, game=None)
 MAY_DIFFER = ("seed", "snapshot_seconds", "assets", "game")
 
 
@@ -42,32 +40,34 @@ def count_runs(grid: Mapping[str, Sequence[Any]], seeds: int) -> int:
 
 
 def plan_batch(
-    target: Place, grid: Mapping[str, Sequence[Any]], seeds: int, hardware: Hardware, choices: Table
+    request: RunRequest, grid: Mapping[str, Sequence[Any]], seeds: int, hardware: Hardware
 ) -> tuple[BatchPlan, Callable[[Study], None]]:
     """The plan, and a function that makes every run's folder in a study. Each cell gets the same seeds."""
     count_runs(grid, seeds)
     if "seed" in grid:
         raise InputError("A grid sets the seeds itself. Choose how many with --repeat, and the first with --seed.")
     cells = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    settings = merge({}, choices.pop("settings", None) or {})
+    settings = merge({}, request.settings or {})
     if "algorithm" in grid:
-        choices.pop("algorithm", None)
-    ready = [prepare(target, hardware, settings=merge(settings, cell), **choices) for cell in cells]
-    if not all(setup.config.stop.model_dump(exclude_defaults=True) for setup, _ in ready):
+        request = request._replace(algorithm=None)
+    planned = [plan_run(request._replace(settings=merge(settings, cell)), hardware) for cell in cells]
+    if not all(new.plan.config.stop.model_dump(exclude_defaults=True) for new in planned):
         raise InputError("With no stop rule, the first run would never end. Give --time or --generations.")
-    first = ready[0][0].config
-    numbers = [(first.seed + step + 2**63) % 2**64 - 2**63 for step in range(seeds)]
+    first = planned[0].plan.config
+    numbers = [
+        (first.seed + step + 2**63) % 2**64 - 2**63 for step in range(seeds)
+    ]  # A seed is a signed 64-bit number.
     groups = []
     for place, cell in enumerate(cells, 1):
         folder = re.sub(r"[^\w=-]+", "-", f"{place}-{label(cell)}")[:60].strip("-") + "/" if grid else ""
         groups.append(Group(settings=cell, runs=[f"{folder}seed-{seed}" for seed in numbers]))
 
-    def furnish(study: Study) -> None:
-        for group, (setup, networks) in zip(groups, ready, strict=True):
+    def populate(study: Study) -> None:
+        for group, new in zip(groups, planned, strict=True):
             for seed, name in zip(numbers, group["runs"], strict=True):
-                establish(Run(study.path / name), setup.config.model_copy(update={"seed": seed}), networks)
+                establish(Run(study.path / name), new.plan.config.model_copy(update={"seed": seed}), new.start)
 
-    return BatchPlan(kind="grid" if grid else "repeat", game=first.game, groups=groups), furnish
+    return BatchPlan(kind="grid" if grid else "repeat", game=first.game, groups=groups), populate
 
 
 def _run_names(plan: BatchPlan) -> list[str]:
@@ -137,7 +137,7 @@ def _finish_run(
         if progress:
             progress(summary)
 
-    carry_on(run, hardware, interrupts, pending.get(name, NO_CHANGE), report)
+    train_until_stopped(run, pending.get(name, NO_CHANGE), hardware, interrupts, report)
     if run.summary()["stop_reason"] == "interrupted":
         raise Interrupted
 
@@ -176,6 +176,6 @@ def _unseen_score(run: Run, interrupts: Interrupts) -> float | None:
     if run.summary()["champion"] is None:
         return None
     champion = run.champion()
-    with arena_for(champion) as arena, arena.crew.also_checking(interrupts.check), suppress(InputError):
+    with arena_for(champion) as arena, arena.context.also_checking(interrupts.check), suppress(InputError):
         return unseen_score(arena, champion)
     return None

@@ -1,77 +1,85 @@
-"""Planning a study and making its folder. Everything that can be refused is refused before it exists."""
+"""Planning a study and making its folder. Everything that can be refused is refused before that exists."""
 
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
-from evolve.errors import InputError, log
-from evolve.run.config import FullConfig, Stop, parse_duration, refuse, validate
-from evolve.run.creation import new_folder, prepare, refuse_used, write_start
-from evolve.run.files import Place, writing
-from evolve.run.folder import HOME
-from evolve.run.hardware import Hardware, require_extra
-from evolve.run.run import Run
-from evolve.run.setup import target_layers
-from evolve.run.study import Plan, SearchPlan, Study
-from evolve.run.tables import Table, merge
+from evolve.backends.hardware import Hardware
+from evolve.config.durations import parse_duration
+from evolve.config.problems import refuse, validate
+from evolve.config.schema import FullConfig, Stop
+from evolve.config.tables import Table, merge
+from evolve.errors import InputError, log, require_extra
+from evolve.files import Place, writing
 from evolve.search.batch import count_runs, plan_batch
-from evolve.search.space import check_space, check_stored_choices, default_space, read_sweep, with_pictures_allowed
+from evolve.search.space import (
+    SweepSettings,
+    check_space,
+    check_stored_choices,
+    default_space,
+    read_sweep,
+    with_pictures_allowed,
+)
 from evolve.search.trials import FINAL_SEEDS
+from evolve.storage.folder import HOME
+from evolve.storage.run import Run
+from evolve.storage.study import SearchPlan, Study, StudyPlan
+from evolve.targets.gate import is_stored
+from evolve.targets.target import resolve_target
+from evolve.training.creation import RunRequest, new_folder, plan_run, refuse_used, write_start
 
-USUAL_TOTAL, USUAL_TRIALS, OVERHEAD = "10m", 40, 1.1
+USUAL_TOTAL = "10m"
+USUAL_TRIALS = 40
+OVERHEAD = 1.1
+"""How much longer a search takes than the budgets of its runs."""
 
-Furnish = Callable[[Study], None]
+Populate = Callable[[Study], None]
+"""Writes whatever a new study's folder holds besides its plan."""
 
 
-def create_repeat(target: Place, count: int, run: Place | None, hardware: Hardware, **choices: Any) -> Study:
-    return _found(target, run, lambda: plan_batch(target, {}, count, hardware, choices))
+class SweepRequest(NamedTuple):
+    """All that a user asks of a sweep. `evolve.sweep` describes each field."""
+
+    each_run: RunRequest
+    grid: Mapping[str, Sequence[Any]] | None = None
+    trials: int | None = None
+    time: str | float | None = None
+    repeat: int | None = None
+
+    def identity(self) -> Table:
+        """What makes this the same sweep as another, as plain data. Its limits do not count."""
+        given = {**self.each_run._asdict(), "grid": self.grid, "repeat": self.repeat}
+        stated = {key: value for key, value in given.items() if value or value == 0}
+        return dict(json.loads(json.dumps(stated, default=os.fspath)))
 
 
-def create_sweep(
-    target: Place,
-    run: Place | None,
-    hardware: Hardware,
-    *,
-    grid: Mapping[str, Sequence[Any]] | None = None,
-    trials: int | None = None,
-    time: str | float | None = None,
-    repeat: int | None = None,
-    **choices: Any,
-) -> Study:
-    """Check everything and make the folder, or find that it holds this very sweep. Only its limits may differ then."""
-    total = total_seconds(time)
-    if trials is not None and (grid or trials < 1):
+def create_repeat(request: RunRequest, count: int, run: Place | None, hardware: Hardware) -> Study:
+    """Check everything, and make the folder of `count` runs that differ only by their seeds."""
+    _refuse_used(run)
+    plan, populate = plan_batch(request, {}, count, hardware)
+    return _establish(request.target, run, plan, populate)
+
+
+def create_sweep(request: SweepRequest, run: Place | None, hardware: Hardware) -> Study:
+    """Check everything and make the folder, or find that it holds this very sweep."""
+    total = total_seconds(request.time)
+    if request.trials is not None and (request.grid or request.trials < 1):
         raise InputError("--trials must be at least 1, and a grid takes none: it runs every value.")
-    given = {"target": target, "grid": grid, "repeat": repeat, **choices}
-    request = json.loads(
-        json.dumps({key: value for key, value in given.items() if value or value == 0}, default=os.fspath)
-    )
-    if run is not None and (study := Study(run)).exists():
-        return _reopened(study, request, trials, total)
-    changes = merge({}, choices.get("settings") or {})
-    own_layer = target_layers(os.fspath(target), choices.get("game"))[-1]
-    table = own_layer.get("sweep", {})
-    if not isinstance(table, dict) or not isinstance(overrides := changes.pop("sweep", {}), dict):
-        raise InputError("sweep: this must be a table.")
-    if "format" in own_layer:
-        check_stored_choices(own_layer["game"], read_sweep(table)[1])
-    table = merge(merge({}, table), overrides)
-    own, space = read_sweep(table if repeat is None else merge(table, {"seeds": repeat}))
-    choices |= {"settings": changes}
-
-    def planned() -> tuple[Plan, Furnish]:
-        plan: Plan
-        if grid:
-            limit = {"time": f"{total / count_runs(grid, own.seeds):.3f}"} if total else {}
-            plan, furnish = plan_batch(target, grid, own.seeds, hardware, choices | limit)
-        else:
-            plan, furnish = _plan_search(target, hardware, choices, space, own.seeds, own.run_time, trials, total)
-        plan["request"] = request
-        return plan, furnish
-
-    return _found(target, run, planned)
+    if run is not None and Study(run).exists():
+        return _reopen(Study(run), request, total)
+    each_run, own, space = _split_sweep_table(request)
+    _refuse_used(run)
+    plan: StudyPlan
+    if request.grid:
+        if total:
+            each_run = each_run._replace(time=f"{total / count_runs(request.grid, own.seeds):.3f}")
+        plan, populate = plan_batch(each_run, request.grid, own.seeds, hardware)
+    else:
+        plan, populate = _plan_search(each_run, hardware, own, space, request.trials, total)
+    plan["request"] = request.identity()
+    return _establish(each_run.target, run, plan, populate)
 
 
 def require_search() -> None:
@@ -80,32 +88,48 @@ def require_search() -> None:
 
 
 def total_seconds(time: str | float | None) -> float | None:
-    stop = validate(Stop, {"time": time}, problems := list[str]())
+    """The seconds in a `--time`, if one is given. Raises InputError."""
+    problems: list[str] = []
+    stop = validate(Stop, {"time": time}, problems)
     refuse(problems)
     return parse_duration(stop.time) if stop and stop.time else None
 
 
+def _split_sweep_table(request: SweepRequest) -> tuple[RunRequest, SweepSettings, Table]:
+    """The request for each run with no `sweep` keys, and the settings and the space that those keys describe."""
+    settings = merge({}, request.each_run.settings or {})
+    config = resolve_target(request.each_run.target, request.each_run.game).layers[-1]
+    from_config = config.get("sweep", {})
+    from_settings = settings.pop("sweep", {})
+    if not isinstance(from_config, dict) or not isinstance(from_settings, dict):
+        raise InputError("sweep: this must be a table.")
+    if is_stored(config):
+        check_stored_choices(config["game"], read_sweep(from_config)[1])
+    table = merge(from_config, from_settings)
+    if request.repeat is not None:
+        table["seeds"] = request.repeat
+    own, space = read_sweep(table)
+    return request.each_run._replace(settings=settings), own, space
+
+
 def _plan_search(
-    target: Place,
-    hardware: Hardware,
-    choices: Table,
-    space: Table,
-    seeds: int,
-    run_time: str | None,
-    trials: int | None,
-    total: float | None,
-) -> tuple[Plan, Furnish]:
+    each_run: RunRequest, hardware: Hardware, own: SweepSettings, space: Table, trials: int | None, total: float | None
+) -> tuple[SearchPlan, Populate]:
     require_search()
-    generations = choices.pop("generations", None)
-    setup, networks = prepare(target, hardware, **choices)
-    if total is None and not (trials and (run_time or generations)):
+    run_plan, start = plan_run(each_run._replace(generations=None), hardware)
+    run_time = own.run_time
+    has_run_budget = bool(run_time or each_run.generations)
+    if total is None and not (trials and has_run_budget):
         total = parse_duration(USUAL_TOTAL)
-    if not (run_time or generations):
-        run_time = f"{(total or 0) / OVERHEAD / (seeds * (trials or USUAL_TRIALS) + 2 * FINAL_SEEDS):.3f}"
-    budget = {"time": run_time, "generations": generations, "solved": setup.config.stop.solved}
-    budget = {key: value for key, value in budget.items() if value is not None}
-    base, space = setup.config.model_dump(mode="json", exclude_none=True), space or default_space(setup, bool(networks))
-    validate(FullConfig, base | {"stop": budget}, problems := list[str]())
+    if total and not has_run_budget:
+        runs = own.seeds * (trials or USUAL_TRIALS) + 2 * FINAL_SEEDS
+        run_time = f"{total / OVERHEAD / runs:.3f}"
+    limits = {"time": run_time, "generations": each_run.generations, "solved": run_plan.config.stop.solved}
+    budget = {key: value for key, value in limits.items() if value is not None}
+    base = run_plan.config.table(every_algorithm=True)
+    space = space or default_space(run_plan, keep_shape=start is not None)
+    problems: list[str] = []
+    validate(FullConfig, base | {"stop": budget}, problems)
     refuse(problems)
     check_space(base, space)
     plan = SearchPlan(
@@ -113,42 +137,45 @@ def _plan_search(
         game=base["game"],
         base=base,
         space=with_pictures_allowed(base["game"], space),
-        seeds=seeds,
+        seeds=own.seeds,
         budget=budget,
         most_trials=trials,
         total=total,
         seconds=0.0,
         trials=[],
     )
-    return plan, lambda study: write_start(study, networks)
+    return plan, lambda study: write_start(study, start)
 
 
-def _found(target: Place, run: Place | None, planned: Callable[[], tuple[Plan, Furnish]]) -> Study:
+def _refuse_used(run: Place | None) -> None:
     if run is not None:
         refuse_used(Run(run))
-    plan, furnish = planned()
+
+
+def _establish(target: Place, run: Place | None, plan: StudyPlan, populate: Populate) -> Study:
     with writing(Path(run or HOME)):
-        study = Study(run if run is not None else new_folder(target))
+        study = Study(new_folder(target) if run is None else run)
         study.path.mkdir(parents=True, exist_ok=True)
         with study.locked():
-            refuse_used(Run(study))
-            furnish(study)
+            _refuse_used(study)
+            populate(study)
             plan["state"] = "running"
             study.save(plan)
     return study
 
 
-def _reopened(study: Study, request: Table, trials: int | None, total: float | None) -> Study:
+def _reopen(study: Study, request: SweepRequest, total: float | None) -> Study:
+    """Go on with a sweep that the same request began. A search takes any new limits."""
     with study.locked():
         study.repair()
         plan = study.plan()
-        if plan.get("request") != request:
+        if plan.get("request") != request.identity():
             raise InputError(
                 f'{study.path} holds other work. Choose a new folder, or go on: evolve resume "{study.path}"'
             )
         if plan["kind"] == "search":
             search = cast(SearchPlan, plan)
-            search["most_trials"] = trials or search["most_trials"]
+            search["most_trials"] = request.trials or search["most_trials"]
             search["total"] = total or search["total"]
             study.save(search)
     log.info("Going on with the sweep in %s.", study.path)

@@ -7,12 +7,14 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from evolve.algorithms import ALGORITHMS
-from evolve.engine.arena import Crew
-from evolve.run.config import Duration, refuse, validate
-from evolve.run.gate import allow_pictures, stored_layer
-from evolve.run.setup import Setup, open_setup
-from evolve.run.tables import Table, flatten, merge
+from evolve.backends.local.context import ExecutionContext
+from evolve.config.durations import Duration
+from evolve.config.plan import RunPlan
+from evolve.config.problems import refuse, validate
+from evolve.config.tables import Table, flatten, merge
 from evolve.settings import Settings
+from evolve.targets.gate import allow_pictures, stored_layer
+from evolve.targets.target import plan_from_table
 
 FIXED = ("format", "game", "seed", "validation_episodes", "snapshot_seconds", "stop", "assets")
 
@@ -67,9 +69,9 @@ def read_sweep(table: Table) -> tuple[SweepSettings, Table]:
     return settings, space
 
 
-def default_space(setup: Setup, keep_shape: bool) -> Table:
-    space = dict(ALGORITHMS[setup.config.algorithm].search_space)
-    space |= {} if setup.arena.fixed_start else {"episodes": {"low": 1, "high": 16, "log": True}}
+def default_space(run_plan: RunPlan, keep_shape: bool) -> Table:
+    space = dict(ALGORITHMS[run_plan.config.algorithm].search_space)
+    space |= {} if run_plan.arena.fixed_start else {"episodes": {"low": 1, "high": 16, "log": True}}
     return {key: values for key, values in space.items() if not (keep_shape and key.startswith("network."))}
 
 
@@ -77,7 +79,7 @@ def check_space(base: Table, space: Table) -> None:
     """Refuse now the choices and ends that every trial would refuse."""
     for key, values in space.items():
         for value in values if isinstance(values, list) else (values["low"], values["high"]):
-            open_setup(merge(base, {key: value}), Crew()).arena.close()
+            plan_from_table(merge(base, {key: value}), ExecutionContext()).arena.close()
 
 
 def with_pictures_allowed(game: str, space: Table) -> Table:

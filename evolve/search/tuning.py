@@ -11,17 +11,18 @@ import tomli_w
 from optuna.trial import TrialState
 from scipy.stats import mannwhitneyu
 
-from evolve.engine.arena import Crew
+from evolve.backends.local.context import ExecutionContext
+from evolve.config.durations import parse_duration
+from evolve.config.layers import is_idle
+from evolve.config.tables import Table, merge
 from evolve.errors import InputError, log
-from evolve.run.config import parse_duration
-from evolve.run.files import read_text, set_aside, write_text
-from evolve.run.setup import is_idle, open_setup
-from evolve.run.study import SearchPlan, Study, Trial
-from evolve.run.tables import Table, merge
+from evolve.files import read_text, set_aside, write_text
 from evolve.search.space import as_settings, distributions
 from evolve.search.spread import spread
-from evolve.search.trials import FINAL_SEEDS, Desk
+from evolve.search.trials import FINAL_SEEDS, TrialExecutor
 from evolve.seeds import derive
+from evolve.storage.study import SearchPlan, Study, Trial
+from evolve.targets.target import plan_from_table
 from evolve.wording import figure, label
 
 UNPRUNED_TRIALS, MOST_FAULTS, USUAL_MOST_TRIALS = 5, 30, 1000
@@ -31,12 +32,13 @@ STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed"
 class Search:
     """All trials run on the same seeds, one at a time. One that falls below the median of the others is dropped."""
 
-    def __init__(self, study: Study, plan: SearchPlan, desk: Desk) -> None:
+    def __init__(self, study: Study, plan: SearchPlan, executor: TrialExecutor) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self.study, self.plan, self.desk, self.trials = study, plan, desk, plan["trials"]
+        self.study, self.plan, self.executor, self.trials = study, plan, executor, plan["trials"]
         self._space, self._zero = distributions(plan["space"]), time.monotonic() - plan["seconds"]
         pruner = optuna.pruners.MedianPruner(n_startup_trials=UNPRUNED_TRIALS)
         self._optuna = optuna.create_study(direction="maximize", pruner=pruner)
+        self._busy = 0
         self._live: dict[int, optuna.Trial] = {}
         self._unfinished = deque(number for number, trial in enumerate(self.trials) if trial["state"] == "running")
         for trial in self.trials:
@@ -63,7 +65,7 @@ class Search:
 
     def _has_room(self) -> bool:
         """Whether one more trial, and the final comparison, fit within the limits."""
-        plan, spent, slots = self.plan, time.monotonic() - self._zero, self.desk.slots()
+        plan, spent, slots = self.plan, time.monotonic() - self._zero, self.executor.slots()
         if len(self.trials) >= (plan["most_trials"] or USUAL_MOST_TRIALS):
             return False
         runs = sum(max(1, len(trial["scores"])) for trial in self.trials)
@@ -91,10 +93,12 @@ class Search:
 
     def _submit(self, number: int) -> None:
         trial = self.trials[number]
-        self.desk.submit(number, self._table(trial["settings"], "trial", len(trial["scores"])))
+        self._busy += 1
+        self.executor.submit(number, self._table(trial["settings"], "trial", len(trial["scores"])))
 
     def _take_outcome(self) -> None:
-        number, (score, fault) = self.desk.collect()
+        number, (score, fault) = self.executor.collect()
+        self._busy -= 1
         trial, live = self.trials[number], self._live[number]
         if score is None:
             trial["state"] = "failed"
@@ -115,9 +119,9 @@ class Search:
         """Try settings until a limit is near, then write the best and compare it with the first ones."""
         while True:
             hopeless = len(self.trials) >= MOST_FAULTS and not any(trial["scores"] for trial in self.trials)
-            while not hopeless and self.desk.busy < self.desk.slots() and self._begin():
+            while not hopeless and self._busy < self.executor.slots() and self._begin():
                 pass
-            if not self.desk.busy:
+            if not self._busy:
                 break
             self._take_outcome()
         complete = [trial for trial in self.trials if trial["state"] == "complete"]
@@ -126,7 +130,7 @@ class Search:
                 f"No trial could be finished: {self.trials[-1].get('fault')}. Try a longer sweep.run_time."
             )
         best = max(complete, key=lambda trial: statistics.mean(trial["scores"]))
-        config = open_setup(merge(self.plan["base"], best["settings"]), Crew()).config
+        config = plan_from_table(merge(self.plan["base"], best["settings"]), ExecutionContext()).config
         kept = {key: value for key, value in config.table().items() if key not in ("format", "seed")}
         kept["network"] = {
             key: value for key, value in kept["network"].items() if not is_idle(f"network.{key}", config.algorithm)
@@ -159,9 +163,11 @@ class Search:
         tickets = {(side, index): f"{index} {label(sides[side])}" for index in range(FINAL_SEEDS) for side in sides}
         for (side, index), ticket in tickets.items():
             if ticket not in known:
-                self.desk.submit(ticket, self._table(sides[side], "final", index), unseen=True)
-        while self.desk.busy:
-            ticket, outcome = self.desk.collect()
+                self._busy += 1
+                self.executor.submit(ticket, self._table(sides[side], "final", index), unseen=True)
+        while self._busy:
+            ticket, outcome = self.executor.collect()
+            self._busy -= 1
             known[ticket] = outcome.score
             self._save()
         return {side: spread([known[tickets[side, index]] for index in range(FINAL_SEEDS)]) for side in sides}

@@ -10,12 +10,12 @@ def figures(show: Show) -> list[tuple[str, str]]:
     """Return the label and the value of each figure in the panel."""
     summary = show.feed.summary
     assert show.take is not None
-    pedigree = show.take.pedigree
+    info = show.take.info
     return [
         ("score", figure(show.replay.look.score(show.state, show.arena.options))),
-        ("generation", f"{pedigree.generation:,}"),
-        ("genome", "centre" if pedigree.genome is None else f"{pedigree.genome:,}"),
-        ("species", str(pedigree.species)),
+        ("generation", f"{info.generation:,}"),
+        ("genome", "centre" if info.genome is None else f"{info.genome:,}"),
+        ("species", str(info.species)),
         ("tick", f"{show.state.tick:,}"),
         ("recorded", figure(show.recorded)),
         ("run time", duration(summary.get("seconds"))),
@@ -27,10 +27,10 @@ def caption(show: Show) -> str:
     """Return the line that says which network is playing, and on which seed."""
     if show.take is None:
         return ""
-    pedigree = show.take.pedigree
+    info = show.take.info
     who = {"follow": "The champion", "pinned": "The best", "story": f"Chapter {show.chapter + 1}: the best"}[show.mode]
-    where = "an unseen course" if show.recorded is None else f"course {show.course + 1} of {len(pedigree.seeds)}"
-    return f"{who} of generation {pedigree.generation:,}, on {where}"
+    where = "an unseen course" if show.recorded is None else f"course {show.course + 1} of {len(info.seeds)}"
+    return f"{who} of generation {info.generation:,}, on {where}"
 
 
 def chips(show: Show) -> list[tuple[str, Colour]]:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evolve.config.tables import flatten
 from evolve.errors import InputError
-from evolve.run.installed import installed_games
-from evolve.run.run import Run
-from evolve.run.tables import flatten
+from evolve.storage.run import Run
+from evolve.targets.installed import installed_games
 
 Series = NDArray[np.float64]
 
@@ -60,11 +60,11 @@ def champion_metrics(curves: Curves) -> dict[str, NDArray[Any]]:
     entry = installed_games().get(curves.config["game"])
     if entry is None or not entry.load().histograms:
         return {}
-    from evolve.run.evaluation import play_unseen
-    from evolve.run.players import arena_for
+    from evolve.champions.evaluation import play_unseen
+    from evolve.champions.loading import arena_for
 
     champion = curves.run.champion()
-    if champion.pedigree.game != curves.config["game"]:  # it might name Python code, which `plot` never runs
+    if champion.info.game != curves.config["game"]:  # it might name Python code, which `plot` never runs
         return {}
     return play_unseen(arena_for(champion), champion.network, HISTOGRAM_EPISODES, 0).metrics
 

@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from evolve.engine.arena import Query
+from evolve.arenas.replay import Query
 from evolve.game import Box, Point, Port, blend
 from evolve.network.form import Networks
 from evolve_viewer import theme

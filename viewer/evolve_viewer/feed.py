@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from evolve.errors import EvolveError
 from evolve.network.form import Networks, join
-from evolve.run.champion import Champion
-from evolve.run.run import Run
+from evolve.storage.champion import Champion
+from evolve.storage.run import Run
 
 POLL_SECONDS = 0.25
 CURVE_POINTS = 400
@@ -92,7 +92,7 @@ class RunFeed(Feed):
         if self.champion is None:
             return None
         kept = self.run.kept_champion_files().get(generation)
-        return Champion.load(kept) if kept else Champion.from_best(self.run.best(generation), self.champion.pedigree)
+        return Champion.load(kept) if kept else Champion.from_best(self.run.best(generation), self.champion.info)
 
     def follow(self) -> None:
         def poll() -> None:

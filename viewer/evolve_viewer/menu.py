@@ -5,7 +5,7 @@ import math
 import pygame
 
 from evolve.game import Box, blend
-from evolve.run.players import catalogue
+from evolve.targets.catalogue import catalogue
 from evolve_viewer import chrome, theme
 from evolve_viewer.pen import Pen
 from evolve_viewer.window import run_window

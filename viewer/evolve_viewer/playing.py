@@ -5,7 +5,9 @@ from typing import Any
 
 import pygame
 
-from evolve.engine.cpu import CompiledArena
+from evolve.arenas.compiled.arena import CompiledArena
+from evolve.champions.loading import arena_for, load, open_game
+from evolve.config.presets import preset_names
 from evolve.errors import InputError
 from evolve.game import Box
 from evolve.network.form import Networks
@@ -13,8 +15,6 @@ from evolve.play.duels import Series
 from evolve.play.match import Match, RivalMatch
 from evolve.play.rivals import Rivals
 from evolve.play.scores import forget, personal_record
-from evolve.run.players import arena_for, load, open_game
-from evolve.run.presets import preset_names
 from evolve.wording import figure
 from evolve_viewer import chrome, theme
 from evolve_viewer.duel_screen import DuelScreen
@@ -108,7 +108,7 @@ def make_screen(
     if partner:
         champion = load(partner)
         network = champion.network
-        if champion.pedigree.game:
+        if champion.info.game:
             theirs = arena_for(champion, settings)
             if theirs.name != arena.name:
                 raise InputError(f"{partner} plays {theirs.name}, not {arena.name}.")

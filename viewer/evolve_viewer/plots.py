@@ -14,10 +14,10 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from PIL import Image
 
 from evolve.errors import EvolveError, log
-from evolve.run.files import Place, replacing
-from evolve.run.outputs import check_output, default_output
-from evolve.run.run import Run
-from evolve.run.study import Study, find_folder
+from evolve.files import Place, replacing
+from evolve.storage.outputs import check_output, default_output
+from evolve.storage.run import Run
+from evolve.storage.study import Study, find_folder
 from evolve_viewer import theme
 from evolve_viewer.curves import Curves, band, champion_metrics, group_by_settings, read_curves, species_sizes
 from evolve_viewer.graph import labelled_inputs, lay_out
@@ -191,7 +191,7 @@ def _draw_network(axes: Axes, run: Run) -> None:
             linewidths=0,
             zorder=3,
         )
-        names, muted = champion.pedigree.names, {"va": "center", "size": 8, "color": ink(theme.MUTED), "clip_on": True}
+        names, muted = champion.info.names, {"va": "center", "size": 8, "color": ink(theme.MUTED), "clip_on": True}
         for index in labelled_inputs(graph, 26) if names else ():
             axes.text(-0.05, graph.points[index, 1], f"{names[index]:.13}", muted, ha="right")
         for name, (_, y) in list(zip(names[network.inputs :], graph.points[-network.outputs :], strict=False))[

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import GifImagePlugin, Image, ImageChops
 
 from evolve.errors import InputError
-from evolve.run.files import replacing
+from evolve.files import replacing
 
 RATE = 25  # frames a second, which suits a GIF as it counts in hundredths of a second
 ENDINGS = (".gif", ".mp4")

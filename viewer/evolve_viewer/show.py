@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evolve.engine.arena import Arena, Replay
-from evolve.run.champion import Champion
-from evolve.run.players import arena_for
+from evolve.arenas.arena import Arena
+from evolve.arenas.replay import Replay
+from evolve.champions.loading import arena_for
 from evolve.seeds import evaluation_seeds
+from evolve.storage.champion import Champion
 from evolve_viewer.feed import Feed, Swarm
 
 Mode = Literal["follow", "pinned", "story"]
@@ -61,13 +62,13 @@ class Show:
         """Start an episode of `take`, on the unseen seed if there is one, or else on one of its training seeds."""
         if take is None:
             return
-        pedigree = take.pedigree
+        info = take.info
         self.arena = self._arena_of(take)
         self.take = take
-        self.course = seed_index % max(1, len(pedigree.seeds))
-        if self.seed is None and pedigree.seeds:
-            self.episode_seed = pedigree.seeds[self.course]
-            self.recorded = pedigree.scores[self.course] if pedigree.scores else None
+        self.course = seed_index % max(1, len(info.seeds))
+        if self.seed is None and info.seeds:
+            self.episode_seed = info.seeds[self.course]
+            self.recorded = info.scores[self.course] if info.scores else None
         else:
             self.episode_seed = self.seed or int(evaluation_seeds(0, 1)[0])
             self.recorded = None
@@ -83,7 +84,7 @@ class Show:
 
     def _arena_of(self, take: Champion) -> Arena:
         """Return the game with the options that a network was trained on. Each is opened only once."""
-        key = json.dumps(take.pedigree.options)
+        key = json.dumps(take.info.options)
         if key not in self._arenas:
             self._arenas[key] = arena_for(take, game=self._game)
         return self._arenas[key]
@@ -102,7 +103,7 @@ class Show:
         final = self.replay.states[0]
         if final.done and not was_done and self.take:
             episode = {
-                "generation": self.take.pedigree.generation,
+                "generation": self.take.info.generation,
                 "seed": self.episode_seed,
                 "fitness": float(final.fitness),
                 "recorded": self.recorded,
@@ -151,7 +152,7 @@ class Show:
     def _next_chapter(self) -> None:
         """Skip ahead to a later champion. The early skips are short, since that is when most is learned."""
         assert self.take is not None
-        later = [generation for generation in self.feed.crowned if generation > self.take.pedigree.generation]
+        later = [generation for generation in self.feed.crowned if generation > self.take.info.generation]
         if later:
             self.chapter += 1
             chapters_left = max(1, CHAPTERS - self.chapter)
@@ -181,7 +182,7 @@ class Show:
 
     def neighbour(self, direction: int) -> None:
         """Go to the next kept generation, earlier or later. Past the last one, follow the champion."""
-        now = self.take.pedigree.generation if self.take else 0
+        now = self.take.info.generation if self.take else 0
         beyond = [generation for generation in self.feed.kept if (generation - now) * direction > 0]
         if beyond:
             self.pin(beyond[0] if direction > 0 else beyond[-1])

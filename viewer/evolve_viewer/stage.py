@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from evolve.engine.arena import Query
+from evolve.arenas.replay import Query
 from evolve.game import Box, Colour, Look, Options, blend, colours
 from evolve_viewer import theme
 from evolve_viewer.particles import Particles

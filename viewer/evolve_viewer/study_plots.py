@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from evolve.errors import InputError
-from evolve.run.study import SearchPlan, Study
+from evolve.storage.study import SearchPlan, Study
 from evolve_viewer import theme
 from evolve_viewer.theme import ink
 

@@ -128,7 +128,7 @@ class WatchScreen:
         if feed.summary:
             if self.timeline is None or not self.timeline.fits(pen, layout.timeline, feed):
                 self.timeline = Timeline(pen, layout.timeline, feed)
-            self.timeline.draw(pen, show.take.pedigree.generation)
+            self.timeline.draw(pen, show.take.info.generation)
 
     def _ghosts(self) -> list[tuple[object, Colour]]:
         if self.show.ghosts is None:

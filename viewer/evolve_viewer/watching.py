@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import pygame
 from PIL import Image
 
-from evolve.engine.hosted.functions import FunctionArena
+from evolve.champions.loading import arena_for, find_run, load, open_run_game
 from evolve.errors import InputError
-from evolve.run.files import Place
-from evolve.run.outputs import check_output
-from evolve.run.players import arena_for, find_run, load, open_run_game
+from evolve.files import Place
+from evolve.storage.outputs import check_output
 from evolve_viewer.feed import Feed, RunFeed
 from evolve_viewer.recording import ENDINGS, RATE, write_movie
 from evolve_viewer.show import Mode, Show
@@ -54,7 +53,7 @@ def watch(source: Place | None, choices: Choices) -> dict[str, Any]:
     """Open the window until it is closed, and return the episodes that were seen to their end."""
     run = find_run(source)
     arena = open_run_game(run, choices.game) if run else arena_for(load(source), game=choices.game)
-    if isinstance(arena, FunctionArena):
+    if arena.has_own_window:
         arena.show(load(source).network)
         return {"episodes": []}
     size, screen = parse_size(choices.size, WINDOW_SIZE), make_screen(source, choices)

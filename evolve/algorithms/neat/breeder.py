@@ -89,7 +89,7 @@ class Neat(Algorithm):
     def band(self) -> SpeciesBand:
         return species_band(self.settings, self.problem.population)
 
-    def objections(self, start: Networks | None) -> list[str]:
+    def validate(self, start: Networks | None) -> list[str]:
         problem = self.problem
         offered, links = first_links(self.settings, problem.inputs, problem.outputs, problem.network.recurrent)
         nodes = problem.outputs + self.settings.start_hidden

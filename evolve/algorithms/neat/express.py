@@ -15,8 +15,8 @@ from evolve.algorithms.neat.genes import (
     source_of,
     target_of,
 )
+from evolve.backends.local.threads import Threads
 from evolve.compiled.jit import kernel, rule
-from evolve.compiled.threads import Threads
 from evolve.network.activations import IDENTITY
 from evolve.network.form import NODE, SPAN, Networks, Records
 

@@ -1,0 +1,1 @@
+"""What is played. Each kind of arena can score networks, replay an episode and check itself."""

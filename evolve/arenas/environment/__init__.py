@@ -1,0 +1,1 @@
+"""Gymnasium environments, played in worker processes."""

@@ -1,0 +1,1 @@
+"""neat-python fitness functions, called in worker processes."""

@@ -1,0 +1,1 @@
+"""Work on a Dask cluster. Only `connection`, and `tasks` inside a worker, import Dask."""

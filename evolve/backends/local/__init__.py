@@ -1,0 +1,1 @@
+"""This machine's threads and worker processes, which every arena uses unless it is given another backend."""

@@ -1,0 +1,1 @@
+"""Using a champion: loading, scoring, exporting and importing it."""

@@ -1,0 +1,1 @@
+"""Settings: their schema, the layers that they are composed from, and the plan that they make."""

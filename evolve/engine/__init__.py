@@ -1,1 +1,0 @@
-"""Networks + a game + seeds -> scores."""

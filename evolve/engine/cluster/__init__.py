@@ -1,1 +1,0 @@
-"""Work on a Dask cluster. Only `connection`, and `errands` inside a worker, import Dask."""

@@ -1,1 +1,0 @@
-"""Settings, the population manager and the run folder."""

@@ -1,0 +1,1 @@
+"""What a TARGET names, and whether it is trusted."""

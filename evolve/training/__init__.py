@@ -1,0 +1,1 @@
+"""The population manager, and all that starts, validates, saves and stops it."""

@@ -1,0 +1,1 @@
+"""Choosing the champion, and measuring it without bias."""
