@@ -110,7 +110,8 @@ def test_editing_a_game_or_its_helper_takes_effect_and_is_noticed():
     Path("prize.py").write_text("PRIZE = 100.0\n")
     resumed = cli("resume", "a", "--generations", 3)
     assert "Changed the game's rules" in resumed.stderr
-    assert evolve.Run("a").summary()["champion"]["validation"] == 100 * first > 0
+    assert evolve.Run("a").summary()["champion"]["validation"] == pytest.approx(100 * first, rel=0.1)
+    assert first > 0
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ class Pen:
         whole, part = np.divmod(fine.round().astype(int), OVERSAMPLING)
         discs = [_disc(round(radius * OVERSAMPLING), colour, 0, shift) for shift in SHIFTS]
         chosen = map(discs.__getitem__, (part[0] * OVERSAMPLING + part[1]).tolist())
-        self.surface.blits(zip(chosen, (whole.T - discs[0].get_width() // 2).tolist(), strict=True), False)  # type: ignore[arg-type]
+        self.surface.blits(zip(chosen, (whole.T - discs[0].get_width() // 2).tolist(), strict=True), False)
 
     def image(self, pixels: NDArray[np.uint8]) -> None:
         if self._last_image[0] is not pixels or self._last_image[1].get_size() != self.surface.get_size():
