@@ -12,7 +12,7 @@ import time
 
 import numpy as np
 import pygame
-from common import compiled, heading, row
+from common import heading, machine, row
 from evolve_games._common.topdown import WASD, nearest
 from evolve_games.mouse import mice, world
 from evolve_viewer import playing
@@ -94,7 +94,7 @@ def trial(habit, network):
 with tempfile.TemporaryDirectory() as os.environ["EVOLVE_DATA"]:
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     pygame.display.init()
-    print(compiled(), "\n")
+    print(machine(), "\n")
     heading("player", "better enemies swapped in", "frame, ms: median", "slowest 0.1%", "slowest")
     enemies, habits = {"frozen": None}, [globals()[name] for name in sys.argv[1:] or ("charger", "turtle")]
     for habit in habits:

@@ -5,7 +5,7 @@ Usage: champions.py [PRESET]...
 
 import sys
 
-from common import compiled, heading, row, trained
+from common import heading, machine, row, trained
 
 import evolve
 from evolve.champions.loading import open_game
@@ -20,7 +20,7 @@ def scored(name, player=None):
     return f"{figure(result['mean'])} ({result['success_rate']:.1%})"
 
 
-print(compiled(), "\n")
+print(machine(), "\n")
 heading("preset", "champion: mean (success)", "baselines", "training time", "steps/s")
 for name in sys.argv[1:] or preset_names():
     with trained(name, seed=SEED) as run:

@@ -8,7 +8,7 @@ import time
 from statistics import median
 
 import numpy as np
-from common import TESTS, machine, heading, row
+from common import TESTS, heading, machine, row
 from evolve_configs.templates import compiled
 from support import plan_of
 

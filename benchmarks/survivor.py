@@ -4,7 +4,7 @@ import time
 
 import numba
 import numpy as np
-from common import compiled, heading, row
+from common import heading, machine, row
 from evolve_games import pendulum
 
 from evolve.backends.local.context import ExecutionContext
@@ -106,7 +106,7 @@ def seconds(loop):
     return time.perf_counter() - began
 
 
-print(compiled(), "\n")
+print(machine(), "\n")
 heading("hidden units", "the engine", "a loop with the same score", "a loop with the game inlined", "and the shape too")
 for hidden in [], [2], [4], [8], [16], [64, 64]:
     row(" x ".join(map(str, hidden)) or 0, *[*map(amount, rates(hidden)), ""][:4])

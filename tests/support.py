@@ -81,6 +81,11 @@ def create(target, run=None, **choices):
     return creation.create(creation.RunRequest(target, **choices), run)
 
 
+def prepare(target, **choices):
+    """A new run's checked plan and starting networks, with no folder."""
+    return creation.plan_run(creation.RunRequest(target, **choices))
+
+
 def resume_study(study, progress=None, **changes):
     return train_study(study, NO_CHANGE | changes, Hardware(), progress)
 

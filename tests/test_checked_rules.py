@@ -14,7 +14,6 @@ import evolve
 from evolve.arenas.compiled import arena as cpu
 from evolve.arenas.compiled import checking, faults
 from evolve.arenas.compiled.arena import CompiledArena
-from evolve.arenas.compiled.checking import random_networks
 from evolve.arenas.compiled.compiled_game import STEP
 from evolve.arenas.compiled.faults import RuleError
 from evolve.arenas.compiled.stepper import EpisodeStepper
@@ -51,7 +50,7 @@ def assert_names(message, fault, words):
 
 
 def play(arena):
-    return arena.play(random_networks(arena, 3), SEEDS)
+    return arena.play(arena.random_networks(3), SEEDS)
 
 
 def edit(path, old, replacement):
@@ -82,7 +81,7 @@ def test_a_fault_names_its_file_line_and_seed(fault, words):
         play(arena)
     assert_names(str(caught.value), fault, words)
     good_seeds = SEEDS[SEEDS != BAD_SEED]
-    assert (arena.play(random_networks(arena, 3), good_seeds).ticks == arena.options.max_ticks).all()
+    assert (arena.play(arena.random_networks(3), good_seeds).ticks == arena.options.max_ticks).all()
 
 
 def test_baselines_replays_and_consoles_are_checked_too():
@@ -92,7 +91,7 @@ def test_baselines_replays_and_consoles_are_checked_too():
     assert_names(str(caught.value), "baseline", "out of bounds")
     arena = arena_with("write")
     with pytest.raises(RuleError) as caught:
-        arena.replay(random_networks(arena, 2), BAD_SEED).advance(5)
+        arena.replay(arena.random_networks(2), BAD_SEED).advance(5)
     assert_names(str(caught.value), "write", "out of bounds")
     with pytest.raises(RuleError) as caught:
         EpisodeStepper(arena.compiled(), arena.game, BAD_SEED).do(STEP)
@@ -137,7 +136,7 @@ def test_an_endless_loop_is_stopped_by_the_crew_and_named(fault, workers, monkey
 
 def test_a_signal_handler_runs_inside_an_endless_loop():
     arena = arena_with("while")
-    replay = arena.replay(random_networks(arena, 1), BAD_SEED)
+    replay = arena.replay(arena.random_networks(1), BAD_SEED)
     replay.advance(0)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
@@ -175,7 +174,7 @@ def test_only_our_own_games_go_unchecked():
 def test_checks_change_no_score(name):
     plain = open_game(name)
     checked = CompiledArena(plain.game, plain.options, checks=Checks.OVERFLOW)
-    networks = random_networks(plain, 20)
+    networks = plain.random_networks(20)
     assert np.array_equal(checked.play(networks, SEEDS[:2]).fitness, plain.play(networks, SEEDS[:2]).fitness)
 
 
@@ -183,7 +182,7 @@ def test_the_share_done_rises_while_a_population_plays(monkeypatch):
     monkeypatch.setattr(cpu, "SLICE_SECONDS", 0)
     shares = []
     arena = arena_with("none", check=lambda: shares.append(arena.context.share_done))
-    arena.play(random_networks(arena, 10), SEEDS)
+    arena.play(arena.random_networks(10), SEEDS)
     assert shares == sorted(shares)
     assert (shares[0], arena.context.share_done) == (0, 1)
     assert len(set(shares)) > 5

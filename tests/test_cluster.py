@@ -15,11 +15,11 @@ import pytest
 from support import FIXTURES, generations, neat_text, outcome, plan_of, start, wait_for
 
 import evolve
-from evolve.arenas.compiled.checking import random_networks
 from evolve.backends.cluster import connection
 from evolve.backends.cluster import file_bundle as bundle
 from evolve.backends.cluster.file_bundle import make_bundle
 from evolve.backends.hardware import Hardware
+from evolve.training.remote import shipment_for
 
 SLOW = {"population": 16, "episodes": 2, "validation_episodes": 6}
 
@@ -78,7 +78,7 @@ def test_workers_may_join_and_be_killed_mid_generation_and_unlike_ones_are_refus
     evolve.train(game, "spread", cluster=dask.address, **choices)
     assert first.wait() < 0 and any((dask.folder / "second").glob("**/levels/first.txt"))
     assert "Worker stranger at" in caplog.text and "its processor is x86_64 generic" in caplog.text.replace(
-        os.uname().compiled, "x86_64"
+        os.uname().machine, "x86_64"
     )
     assert not any((dask.folder / "stranger").glob("**/game.py"))
     evolve.train(game, "alone", **choices)
@@ -215,9 +215,9 @@ def test_abandoned_work_frees_its_worker_and_ids_and_progress_are_as_at_home(das
             raise InterruptedError
 
     arena.context.check = check
-    networks = random_networks(arena, 8)
+    networks = arena.random_networks(8)
     seeds = np.array([1, 2])
-    with arena, Hardware(cluster=dask.address).engaged(plan):
+    with arena, Hardware(cluster=dask.address).engaged(plan.arena, shipment_for(plan)):
         wait_for(lambda: arena.backend._cluster.slots() == 2)
         arena.backend.warm_up(networks)
         stall.touch()

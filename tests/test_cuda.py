@@ -13,7 +13,6 @@ from test_checked_rules import BAD_SEED, arena_with, assert_names
 from test_engine import SEEDS, WILD, evolved
 
 import evolve
-from evolve.arenas.compiled.checking import random_networks
 from evolve.backends.cuda import presence
 from evolve.champions.loading import arena_for
 from evolve.cli.authoring import new
@@ -103,7 +102,7 @@ def test_a_rule_that_fails_on_the_device_is_traced_to_its_line(fault, monkeypatc
     gpu = engine_of(arena)
     gpu.budget = 2
     with pytest.raises(evolve.EvolveError) as caught:
-        gpu.play(random_networks(arena, 2), np.array([1, BAD_SEED]))
+        gpu.play(arena.random_networks(2), np.array([1, BAD_SEED]))
     assert_names(str(caught.value), fault, "")
 
 

@@ -13,7 +13,6 @@ import pytest
 from support import neat_text
 
 import evolve
-from evolve.arenas.compiled.checking import random_networks
 from evolve.arenas.environment.instances import Instances
 from evolve.arenas.environment.restoring import OpaqueError, Snapshot
 from evolve.backends.local.context import ExecutionContext
@@ -163,7 +162,7 @@ def test_scores_are_the_same_in_any_order_on_any_workers_and_in_a_replay(target)
         pytest.importorskip("Box2D")
     Path("leaky.py").write_text(LEAKY)
     with open_arena(target, 2, options={"max_ticks": 120}) as arena:
-        networks = random_networks(arena, 4)
+        networks = arena.random_networks(4)
         together = arena.play(networks, SEEDS).fitness
         arena.close()
         for index in reversed(range(networks.size)):
@@ -188,7 +187,7 @@ def test_a_genomes_id_follows_from_the_seed_and_its_place(name):
         "def eval_genomes(genomes, config):\n    for key, genome in genomes:\n        genome.fitness = key\n"
     )
     with open_arena(f"ids.py:{name}", 2, options={"neat_config": neat_text()}) as arena:
-        networks = random_networks(arena, 5)
+        networks = arena.random_networks(5)
         ids = arena.play(networks, SEEDS).fitness
         assert len(np.unique(ids)) == ids.size
         assert 0 < ids.min() <= ids.max() < 2**31

@@ -6,13 +6,12 @@ from pathlib import Path
 import neat
 import numpy as np
 import pytest
-from support import FIXTURES, cli, cli_json, generations, neat_text, outcome, start, wait_for
+from support import FIXTURES, cli, cli_json, generations, neat_text, outcome, prepare, start, wait_for
 
 import evolve
 from evolve.algorithms.base import Evaluations
 from evolve.config.neat_config import read_neat_config
 from evolve.interop.live import load_config
-from evolve.training.creation import prepare
 
 CLEAN = neat_text(num_inputs=2, initial_connection="partial_direct 0.1", feed_forward=False)
 

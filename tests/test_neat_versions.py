@@ -9,13 +9,12 @@ from pathlib import Path
 import neat
 import numpy as np
 import pytest
-from support import cli, neat_text
+from support import cli, neat_text, prepare
 
 import evolve
-from evolve.arenas.compiled.checking import check
+from evolve import check
 from evolve.config.neat_config import read_neat_config
 from evolve.interop.live import load_config
-from evolve.training.creation import prepare
 
 ORPHANED = [(-1, 0), (5, 0), (-1, 1)]
 """Output 0 also reads node 5, which the input does not reach."""

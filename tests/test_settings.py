@@ -2,13 +2,12 @@ import os
 from pathlib import Path
 
 import pytest
-from support import cli, cli_json
+from support import cli, cli_json, prepare
 
 import evolve
 from evolve.cli.arguments import parse_sets
 from evolve.config.durations import parse_duration
 from evolve.config.presets import preset_names
-from evolve.training.creation import prepare
 
 CONFIG = """# naïve settings
 game = "survive-line-hard"

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import stepper_of
 
-from evolve.arenas.compiled.checking import random_networks
 from evolve.arenas.compiled.compiled_game import FINISH, OBSERVE, STEP
 from evolve.champions.loading import open_game
 
@@ -84,5 +83,5 @@ def test_the_baselines_and_the_hard_preset():
     )
     assert not hard.play("centre", SEEDS).success.any()
     assert hard.play("look-ahead", SEEDS).success.all()
-    assert easy.play(random_networks(easy, 3000), SEEDS[:1]).success.sum() > 10
-    assert not hard.play(random_networks(hard, 3000), SEEDS[:1]).success.any()
+    assert easy.play(easy.random_networks(3000), SEEDS[:1]).success.sum() > 10
+    assert not hard.play(hard.random_networks(3000), SEEDS[:1]).success.any()

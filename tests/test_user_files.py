@@ -14,7 +14,6 @@ import pytest
 from support import neat_text, wait_for
 
 import evolve
-from evolve.arenas.compiled.checking import random_networks
 from evolve.champions.loading import open_game
 from evolve.cli.authoring import new
 from evolve.user_code.importing import import_script
@@ -103,7 +102,7 @@ def fingerprint(target):
 
 
 def score(arena):
-    return arena.play(random_networks(arena, 1), np.array([1])).fitness.item()
+    return arena.play(arena.random_networks(1), np.array([1])).fitness.item()
 
 
 @pytest.mark.parametrize("target", ["env.py", "gym:env:Mine-v0", "fitness.py"])
