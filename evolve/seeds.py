@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 SET_SIZE = 2**29  # so that every seed fits an int32, which some games need
-TRAINING, VALIDATION, EVALUATION = 1, 2, 3
+TRAINING = 1
+VALIDATION = 2
+EVALUATION = 3
 
 
 def derive(*words: int | str) -> int:
@@ -18,12 +20,13 @@ def derive(*words: int | str) -> int:
 
 
 def _seeds(which: int, count: int, *words: int) -> NDArray[np.int64]:
+    """Consecutive seeds of one set, from a place that `words` pick."""
     first = which * SET_SIZE + derive(which, *words) % (SET_SIZE // 2)
     return np.arange(first, first + count, dtype=np.int64)
 
 
 def training_seeds(seed: int, generation: int, count: int) -> NDArray[np.int64]:
-    """The courses that all of a generation's genomes play."""
+    """The seeds that all of a generation's genomes play."""
     return _seeds(TRAINING, count, seed, generation)
 
 
@@ -34,5 +37,5 @@ def validation_seeds(seed: int, used: int, count: int) -> NDArray[np.int64]:
 
 
 def evaluation_seeds(seed: int, count: int) -> NDArray[np.int64]:
-    """Courses that no run has trained or been chosen on."""
+    """Seeds that no run has trained or been chosen on."""
     return _seeds(EVALUATION, count, seed)

@@ -10,6 +10,8 @@ from evolve.storage.history import Row
 from evolve.storage.outputs import check_output
 from evolve.storage.run import Run
 
+FORMATS = ("json", "python", "neat-python", "csv")
+
 
 def _history(source: Place | None) -> str:
     if source is not None and Path(source).is_file():
@@ -18,8 +20,8 @@ def _history(source: Place | None) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(Row._fields)
     for row in Run.find(source).history():
-        formula = row.event and row.event[0] in "=+-@\t\r"  # a spreadsheet would run it
-        writer.writerow(row._replace(event=f"'{row.event}") if formula else row)
+        looks_like_formula = row.event and row.event[0] in "=+-@\t\r"  # A spreadsheet would run it.
+        writer.writerow(row._replace(event=f"'{row.event}") if looks_like_formula else row)
     return text.getvalue()
 
 
@@ -36,9 +38,6 @@ def _champion(source: Place | None, kind: str, generation: int | None) -> str:
 
         return to_their_json(champion.network, champion.info.model_dump(include={"fitness", "generation"}))
     return champion.to_json()
-
-
-FORMATS = ("json", "python", "neat-python", "csv")
 
 
 def export(source: Place | None, format: str, output: Place, *, generation: int | None = None) -> None:

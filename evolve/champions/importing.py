@@ -52,7 +52,7 @@ def import_champion(
         InputError: The file cannot be imported.
 
     Example:
-        >>> evolve.import_champion("winner.pkl", "config.txt", game="flappy").save(Path("winner.json"))
+        >>> evolve.import_champion("winner.pkl", "config.txt", game="flappy").save("winner.json")
     """
     if not Path(source).is_file():
         raise InputError(f"There is no file {source}.")

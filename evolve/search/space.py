@@ -7,7 +7,6 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from evolve.algorithms import ALGORITHMS
-from evolve.backends.local.context import ExecutionContext
 from evolve.config.durations import Duration
 from evolve.config.plan import RunPlan
 from evolve.config.problems import refuse, validate
@@ -43,18 +42,26 @@ class Span(Settings):
 
 
 def _leaves(table: Mapping[str, Any], prefix: str = "") -> Table:
-    """Like `flatten`, but a span stays whole. Weights have a `low` and a `high` too, whose values are not numbers."""
+    """Like `flatten`, but a span stays whole."""
     leaves: Table = {}
     for key, value in table.items():
-        nested = isinstance(value, Mapping) and all(isinstance(part, Mapping | list) for part in value.values())
-        nested = nested or (isinstance(value, Mapping) and not value.keys() & Span.model_fields.keys())
-        leaves |= _leaves(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+        if isinstance(value, Mapping) and not _is_span(value):
+            leaves |= _leaves(value, f"{prefix}{key}.")
+        else:
+            leaves[f"{prefix}{key}"] = value
     return leaves
+
+
+def _is_span(table: Mapping[str, Any]) -> bool:
+    """`neat.weight` has a `low` and a `high` too, but in a `[sweep]` those hold choices or spans, and not numbers."""
+    has_span_keys = bool(table.keys() & Span.model_fields.keys())
+    return has_span_keys and not all(isinstance(value, Mapping | list) for value in table.values())
 
 
 def read_sweep(table: Table) -> tuple[SweepSettings, Table]:
     """A `[sweep]` table's own settings, and its space as dotted keys."""
-    problems, space = list[str](), _leaves(table)
+    problems: list[str] = []
+    space = _leaves(table)
     own = {key: space.pop(key) for key in SweepSettings.model_fields if key in space}
     settings = validate(SweepSettings, own, problems, "sweep.")
     for key, values in space.items():
@@ -70,8 +77,10 @@ def read_sweep(table: Table) -> tuple[SweepSettings, Table]:
 
 
 def default_space(run_plan: RunPlan, keep_shape: bool) -> Table:
+    """What a search varies if it has no `[sweep]` table. With `keep_shape`, the networks' shape is not among it."""
     space = dict(ALGORITHMS[run_plan.config.algorithm].search_space)
-    space |= {} if run_plan.arena.fixed_start else {"episodes": {"low": 1, "high": 16, "log": True}}
+    if not run_plan.arena.fixed_start:
+        space["episodes"] = {"low": 1, "high": 16, "log": True}
     return {key: values for key, values in space.items() if not (keep_shape and key.startswith("network."))}
 
 
@@ -79,7 +88,7 @@ def check_space(base: Table, space: Table) -> None:
     """Refuse now the choices and ends that every trial would refuse."""
     for key, values in space.items():
         for value in values if isinstance(values, list) else (values["low"], values["high"]):
-            plan_from_table(merge(base, {key: value}), ExecutionContext()).arena.close()
+            plan_from_table(merge(base, {key: value})).arena.close()
 
 
 def with_pictures_allowed(game: str, space: Table) -> Table:

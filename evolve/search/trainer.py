@@ -71,7 +71,8 @@ def _change_search(study: Study, plan: SearchPlan, change: Change) -> None:
     assets = settings.pop("assets", None)
     if change["generations"] is not None or settings:
         raise InputError("A search keeps its settings, so that its trials compare. Only --time can be changed.")
-    base = plan["base"] = stored_layer(plan["base"], study.plan_file, change["game"], remember=True)
+    base = stored_layer(plan["base"], study.plan_file, change["game"], remember=True)
+    plan["base"] = base
     plan["game"] = base["game"]
     check_stored_choices(plan["game"], plan["space"], [trial["settings"] for trial in plan["trials"]])
     if assets is not None:

@@ -13,6 +13,7 @@ from evolve.errors import DamagedError, InputError
 from evolve.files import (
     FORMAT,
     MAX_CHAMPION_BYTES,
+    Place,
     parse_object,
     read_text,
     refuse_newer,
@@ -36,13 +37,13 @@ class ChampionInfo(Settings):
     """The game's rules version."""
     options: dict[str, Any] = {}
     names: tuple[str, ...] = ()
-    """Of its inputs, and then its outputs."""
+    """The names of its inputs, and then those of its outputs."""
     generation: int = Field(0, ge=0, lt=2**63)
     genome: int | None = None
     """Its index in that generation, or None for the centre of an `es` or `cma` search."""
     species: int = 1
     fitness: float | None = None
-    """Its mean score on `seeds`, that generation's training courses."""
+    """Its mean score on `seeds`, that generation's training seeds."""
     seeds: tuple[Annotated[int, Field(ge=0, lt=2**63)], ...] = ()
     scores: tuple[float | None, ...] = ()
     """Its score on each of them."""
@@ -57,17 +58,37 @@ class ChampionInfo(Settings):
 
 
 class Champion:
-    """A network that can be used on its own: `activate` needs no game."""
+    """A trained network that can be used on its own. `evolve.load` returns one.
+
+    Attributes:
+        info: The game that it plays, the generation that it comes from, and its scores.
+
+    Example:
+        >>> champion = evolve.load("cartpole")
+        >>> champion.reset()
+        >>> left, right = champion.activate([0.0, 0.0, 0.1, 0.0])
+    """
 
     def __init__(self, network: Networks, info: ChampionInfo) -> None:
-        self.network, self.info = network, info
+        self.network = network
+        self.info = info
 
     @cached_property
     def _policy(self) -> Policy:
         return Policy(self.network)
 
     def activate(self, inputs: Sequence[float]) -> list[float]:
-        """The outputs for one observation, in the game's own units."""
+        """Compute the outputs for one observation. A recurrent network remembers it until `reset`.
+
+        Args:
+            inputs: One number for each of the game's inputs, in the game's own units.
+
+        Returns:
+            One number for each output, within its range if it has one.
+
+        Raises:
+            InputError: There are too many or too few inputs.
+        """
         if len(inputs) != self.network.inputs:
             raise InputError(f"This network takes {self.network.inputs} inputs, not {len(inputs)}.")
         return [float(value) for value in self._policy.activate(inputs)]
@@ -77,7 +98,14 @@ class Champion:
         self._policy.reset()
 
     def to_neat(self) -> tuple[Any, Any]:
-        """A live neat-python genome that computes the same outputs, and a config for it."""
+        """Make a live neat-python genome that computes the same outputs.
+
+        Returns:
+            The genome, and a `neat.Config` for it.
+
+        Raises:
+            InputError: The network is recurrent in a way that neat-python's networks cannot be.
+        """
         from evolve.interop.graph import from_networks
         from evolve.interop.live import to_config, to_genome
 
@@ -96,12 +124,14 @@ class Champion:
         return cast(ChampionFigures, self.info.model_dump(include=set(ChampionFigures.__annotations__)))
 
     def to_json(self) -> str:
+        """The text of its champion file, with one entry to a line."""
         body = with_checksum({"format": FORMAT, **self.info.model_dump(), "network": to_json(self.network)})
         entries = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in body.items()]
         return "{\n" + ",\n".join(entries) + "\n}\n"
 
-    def save(self, path: Path) -> None:
-        write_text(path, self.to_json())
+    def save(self, path: Place) -> None:
+        """Write a champion file, which `evolve.load` and every command can read."""
+        write_text(Path(path), self.to_json())
 
     @classmethod
     def from_json(cls, text: str, origin: Path) -> "Champion":

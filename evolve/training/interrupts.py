@@ -34,11 +34,8 @@ class Interrupts:
     def listening(self, stop_file: Path) -> Iterator[None]:
         """Catch the signals, and watch for `stop_file`, while the block runs. Blocks may be nested."""
         stop_file.unlink(missing_ok=True)
-        self._stop_files, previous = [*self._stop_files, stop_file], {}
-        if threading.current_thread() is threading.main_thread():
-            for number in (getattr(signal, name) for name in SIGNALS if hasattr(signal, name)):
-                if signal.Signals(number).name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-                    previous[number] = signal.signal(number, self._caught)
+        self._stop_files = [*self._stop_files, stop_file]  # A new list, since other threads may be reading the old one.
+        previous = {number: signal.signal(number, self._caught) for number in _signals_to_catch()}
         try:
             with stopping_on_close(self._console_closed):
                 yield
@@ -52,11 +49,13 @@ class Interrupts:
         self.cause = "a closed terminal"
 
     def _caught(self, number: int, frame: object) -> None:
-        self.cause, self.signal = signal.Signals(number).name, number
+        self.signal = number
+        self.cause = signal.Signals(number).name
 
     def check(self) -> None:
         """Raise Interrupted if a stop has been asked for. Any thread may call this."""
-        if self.cause is None and (now := time.monotonic()) > self._next_poll:
+        now = time.monotonic()
+        if self.cause is None and now > self._next_poll:
             self._next_poll = now + POLL_SECONDS
             if any(file.exists() for file in self._stop_files):
                 self.cause = "evolve stop"
@@ -84,14 +83,23 @@ class Interrupts:
             signal.raise_signal(self.signal)
 
 
+def _signals_to_catch() -> list[signal.Signals]:
+    """Only the main thread can catch any. SIGHUP is left alone if `nohup` has had it ignored."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    known = [signal.Signals[name] for name in SIGNALS if hasattr(signal, name)]
+    return [number for number in known if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN]
+
+
 def _withdraw(stop_file: Path) -> None:
-    with suppress(PermissionError):  # on Windows, while the other side touches it; it then removes it itself
+    with suppress(PermissionError):  # Windows refuses while the other process touches it. That one then removes it.
         stop_file.unlink(missing_ok=True)
 
 
 def request_stop(run: Folder, patience: float = 60.0) -> bool:
     """Ask a run's trainer to save and end, and wait until it has. False if none was running."""
-    deadline, asked = time.monotonic() + patience, False
+    deadline = time.monotonic() + patience
+    asked = False
     while run.is_running():
         if time.monotonic() > deadline:
             raise EvolveError(f"The trainer of {run.path} has not answered in {patience:.0f} s. It is safe to kill it.")

@@ -16,36 +16,52 @@ from evolve.compiled.jit import warn_if_slow_processor
 from evolve.config.plan import RunPlan
 from evolve.network.form import make_scaling
 
-CAST = 4  # genomes, which is the fewest that every algorithm takes
+SMALLEST_POPULATION = 4
+"""The fewest genomes that every algorithm takes."""
 
 
 def warm_up(plan: RunPlan) -> None:
-    """numba compiles on one core. So on a first run, a second process compiles the breeder into the cache."""
-    arena, name = plan.arena, plan.config.algorithm
+    """Get the plan's arena and its algorithm ready.
+
+    numba compiles on one core. So on a first run, a second process compiles the algorithm into the cache meanwhile.
+    """
+    arena = plan.arena
     warn_if_slow_processor()
     with ExitStack() as stack:
         if arena.context.threads.count > 1 and not cache_folder().exists():
             announce_compiling()
-            command = [sys.executable, "-P", "-m", __name__, name]
-            unseen, windowless = subprocess.DEVNULL, getattr(subprocess, "CREATE_NO_WINDOW", 0)
-            stack.enter_context(subprocess.Popen(command, stdout=unseen, stderr=unseen, creationflags=windowless))
+            stack.enter_context(_start_compiling(plan.config.algorithm))
         (arena.backend or arena).warm_up(arena.random_networks(1))
-    rehearse(name)
+    _warm_up_algorithm(plan.config.algorithm)
 
 
-def rehearse(name: str) -> None:
-    """Breed one generation of a tiny population, which is thrown away."""
-    kind, scaling = ALGORITHMS[name], make_scaling([(None, None)], [(None, None)], None)
-    algorithm = kind(Problem(0, CAST, 1, scaling, NetworkSettings(), Threads(1)), kind.settings_type())
-    algorithm.begin(None)
-    algorithm.diversity()
-    shape = algorithm.ask().size, 1
-    algorithm.tell(
-        Evaluations(
-            generation_stats(Scores(np.ones(shape), np.ones(shape, np.int32), np.ones(shape, np.bool_), {})).fitness
-        )
+def _start_compiling(algorithm: str) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, algorithm],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
 
 
+def _warm_up_algorithm(name: str) -> None:
+    """Breed one generation of a tiny population, which is thrown away."""
+    no_range = (None, None)
+    problem = Problem(
+        seed=0,
+        population=SMALLEST_POPULATION,
+        inputs=1,
+        scaling=make_scaling([no_range], [no_range], None),
+        network=NetworkSettings(),
+        threads=Threads(1),
+    )
+    algorithm = ALGORITHMS[name](problem, ALGORITHMS[name].settings_type())
+    algorithm.begin(None)
+    algorithm.diversity()
+    shape = algorithm.ask().size, 1
+    scores = Scores(np.ones(shape), np.ones(shape, np.int32), np.ones(shape, np.bool_), {})
+    algorithm.tell(Evaluations(generation_stats(scores).fitness))
+
+
 if __name__ == "__main__":
-    rehearse(sys.argv[1])
+    _warm_up_algorithm(sys.argv[1])
