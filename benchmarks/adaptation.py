@@ -20,7 +20,12 @@ from evolve_viewer import playing
 from evolve.game import bearing, eight_way
 from evolve.play.match import RivalMatch
 
-FRAME, MINUTE, MINUTES, TRIAL_MINUTES, REACTION_TICKS = 1 / 60, 1800, 5, 60, 3
+FRAME_SECONDS = 1 / 60
+TICKS_A_MINUTE = 1800
+GAME_MINUTES = 5
+TRIAL_MINUTES = 60
+REACTION_TICKS = 3
+SLIP_CHANCE = 0.15
 
 
 def charger(distance, tick):
@@ -39,55 +44,65 @@ def turtle(distance, tick):
 
 
 class Hands:
+    """Turns a habit into the keys that are held."""
+
     def __init__(self, habit):
-        self.habit, self.keys, self.chance = habit, set(), random.Random(0)
+        self.habit = habit
+        self.keys = set()
+        self.chance = random.Random(0)
 
     def press(self, state):
-        if state.tick % REACTION_TICKS == 0:
-            (enemy, distance), mouse = nearest(state.bodies), state.bodies[0]
-            if enemy:
-                (dx, dy), (ahead, aside, attacks) = (
-                    bearing(mouse, state.bodies[enemy]),
-                    self.habit(distance, state.tick),
-                )
-                way, self.keys = (ahead * dx - aside * dy, ahead * dy + aside * dx), {"space"} if attacks else set()
-            else:
-                side = world.ONWARD[state.room]
-                way, self.keys = (
-                    np.add(mice.door_at(side), np.multiply(mice.STEPS[side], 100)) - mouse[:2],
-                    {"left shift"},
-                )
-            dx, dy = eight_way(*way) if self.chance.random() > 0.15 else self.chance.choices([-1, 0, 1], k=2)
-            self.keys |= {key for key, held in zip(WASD, (dx > 0, dy > 0, dx < 0, dy < 0), strict=True) if held}
+        if state.tick % REACTION_TICKS:
+            return self.keys
+        enemy, distance = nearest(state.bodies)
+        mouse = state.bodies[0]
+        if enemy:
+            dx, dy = bearing(mouse, state.bodies[enemy])
+            ahead, aside, attacks = self.habit(distance, state.tick)
+            way = ahead * dx - aside * dy, ahead * dy + aside * dx
+            self.keys = {"space"} if attacks else set()
+        else:
+            side = world.ONWARD[state.room]
+            way = np.add(mice.door_at(side), np.multiply(mice.STEPS[side], 100)) - mouse[:2]
+            self.keys = {"left shift"}
+        dx, dy = eight_way(*way) if self.chance.random() > SLIP_CHANCE else self.chance.choices([-1, 0, 1], k=2)
+        self.keys |= {key for key, held in zip(WASD, (dx > 0, dy > 0, dx < 0, dy < 0), strict=True) if held}
         return self.keys
 
 
-def session(habit):
+def play_live(habit):
     """Play in real time. Return the enemies of the last minute, their lessons, and each frame's seconds of work."""
-    screen, hands, frames = playing.make_screen("mouse", None, {}, afresh=True), Hands(habit), []
-    surface, began = pygame.Surface((1200, 760)), time.perf_counter()
-    while (now := time.perf_counter()) < began + 60 * MINUTES - 30:
+    screen = playing.make_screen("mouse", None, {}, afresh=True)
+    hands = Hands(habit)
+    frames = []
+    surface = pygame.Surface((1200, 760))
+    began = time.perf_counter()
+    while (now := time.perf_counter()) < began + 60 * GAME_MINUTES - 30:
         if screen.match.state.done:
             screen.handle(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_RETURN))
-        screen.waiting, screen.held = False, hands.press(screen.match.state)
-        screen.update(FRAME)
+        screen.waiting = False
+        screen.held = hands.press(screen.match.state)
+        screen.update(FRAME_SECONDS)
         screen.draw(surface)
         frames.append(time.perf_counter() - now)
-        time.sleep(max(0, began + len(frames) * FRAME - time.perf_counter()))
+        time.sleep(max(0, began + len(frames) * FRAME_SECONDS - time.perf_counter()))
     screen.partner.close()
     return screen.partner.network, screen.partner.lessons, np.array(frames[10:]) * 1000
 
 
 def trial(habit, network):
     """The enemies' fitness in each minute of many games of up to five, with learning off."""
-    screen, hands, rewards = playing.make_screen("mouse", None, {}, adapt=False), Hands(habit), []
+    screen = playing.make_screen("mouse", None, {}, adapt=False)
     screen.partner.network = network or screen.partner.network
-    while len(rewards) < TRIAL_MINUTES * MINUTE:
+    hands = Hands(habit)
+    rewards = []
+    ticks = TRIAL_MINUTES * TICKS_A_MINUTE
+    while len(rewards) < ticks:
         match = RivalMatch(screen.arena, screen.partner)
-        while not match.state.done and match.state.tick < MINUTES * MINUTE:
+        while not match.state.done and match.state.tick < GAME_MINUTES * TICKS_A_MINUTE:
             match.tick(hands.press(match.state))
             rewards.append(float(match.state.reward))
-    scores = np.reshape(rewards[: TRIAL_MINUTES * MINUTE], (TRIAL_MINUTES, MINUTE)).sum(axis=1)
+    scores = np.reshape(rewards[:ticks], (TRIAL_MINUTES, TICKS_A_MINUTE)).sum(axis=1)
     return f"{scores.mean():.0f} ± {2 * scores.std(ddof=1) / TRIAL_MINUTES**0.5:.0f}"
 
 
@@ -96,9 +111,10 @@ with tempfile.TemporaryDirectory() as os.environ["EVOLVE_DATA"]:
     pygame.display.init()
     print(machine(), "\n")
     heading("player", "better enemies swapped in", "frame, ms: median", "slowest 0.1%", "slowest")
-    enemies, habits = {"frozen": None}, [globals()[name] for name in sys.argv[1:] or ("charger", "turtle")]
+    enemies = {"frozen": None}
+    habits = [globals()[name] for name in sys.argv[1:] or ("charger", "turtle")]
     for habit in habits:
-        enemies[f"learned from {habit.__name__}"], lessons, frames = session(habit)
+        enemies[f"learned from {habit.__name__}"], lessons, frames = play_live(habit)
         row(habit.__name__, lessons, *(f"{ms:.1f}" for ms in np.percentile(frames, [50, 99.9, 100])))
     print()
     heading("enemies", *(f"fitness a minute against {habit.__name__}" for habit in habits))

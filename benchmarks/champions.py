@@ -12,7 +12,8 @@ from evolve.champions.loading import open_game
 from evolve.config.presets import preset_names, pretrained
 from evolve.wording import amount, duration, figure
 
-SEED, EPISODES = 1_000_000, 1000  # no preset was tuned on this seed
+SEED = 1_000_000  # No preset was tuned on this seed.
+EPISODES = 1000
 
 
 def scored(name, player=None):

@@ -127,11 +127,15 @@ def marathon():
     with tempfile.TemporaryDirectory() as folder:
         settings = {"population": 30, "episodes": 1, "options.max_ticks": 20}
         run = create("pendulum", Path(folder) / "a", seed=0, generations=10**6, settings=settings)
-        trainer, before, largest = start("resume", run.path), (0, 0.0), 0
+        trainer = start("resume", run.path)
+        before = (0, 0.0)
+        largest = 0
         heading("generation", "processor microseconds each", "memory, MB", "edges in the best network")
         while trainer.poll() is None:
-            done, fields = run.summary()["generations"], Path(f"/proc/{trainer.pid}/stat").read_text().split()
-            seconds, memory = (int(fields[13]) + int(fields[14])) / 100, int(fields[23]) * 4096
+            done = run.summary()["generations"]
+            fields = Path(f"/proc/{trainer.pid}/stat").read_text().split()
+            seconds = (int(fields[13]) + int(fields[14])) / 100
+            memory = int(fields[23]) * 4096
             size = subprocess.run(["du", "-sb", run.path], capture_output=True, check=False).stdout.split()[0]
             largest = max(largest, int(size))
             if done - before[0] >= 100_000 or done < 1000:

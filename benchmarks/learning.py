@@ -72,7 +72,7 @@ def control():
 
 
 def survive():
-    heading("preset", "algorithm", "time", "success on 200 unseen courses, for each seed", "champion's generation")
+    heading("preset", "algorithm", "time", "success on 200 unseen seeds, for each run", "champion's generation")
     for preset, time in ("survive-line", "10s"), ("survive-line-hard", "60s"):
         for algorithm in "neat", "mutation":
             results, ends = zip(*unseen(preset, 5, 200, algorithm=algorithm, time=time), strict=True)
@@ -97,7 +97,7 @@ def thesis():
 
 
 def arcade():
-    heading("game", "success on 200 unseen courses, for each seed", "most seconds")
+    heading("game", "success on 200 unseen seeds, for each run", "most seconds")
     for game in "flappy", "racing":
         results, ends = zip(*unseen(game, 3, 200), strict=True)
         row(game, [result["success_rate"] for result in results], f"{max(end['seconds'] for end in ends):.1f}")
@@ -170,7 +170,7 @@ def roguelike():
 
 
 def hardness():
-    heading("preset", "player", "courses finished")
+    heading("preset", "player", "episodes finished")
     random = np.random.default_rng(arguments.first_seed)
     for preset, batches in ("survive-line", 10), ("survive-line-hard", 60):
         arena = open_game(preset)
@@ -181,10 +181,8 @@ def hardness():
                 f"{arena.play(baseline, evaluation_seeds(arguments.first_seed, 2000)).success.sum():,} of 2,000",
             )
         for hidden in [], [8]:
-            template, finished = (
-                dense(len(arena.inputs), hidden, arena.scaling((-1, 1)), ("tanh", "identity"), False),
-                0,
-            )
+            template = dense(len(arena.inputs), hidden, arena.scaling((-1, 1)), ("tanh", "identity"), False)
+            finished = 0
             for seed in seeds(batches):
                 networks = template.with_parameters(
                     random.standard_normal((5000, len(template.parameters)), np.float32)
@@ -231,7 +229,8 @@ def parity():
 
 
 def theirs(game, config, seed):
-    population, evaluator = neat.Population(load_config(config), seed=seed), evolve.Evaluator(game)
+    population = neat.Population(load_config(config), seed=seed)
+    evaluator = evolve.Evaluator(game)
     while evaluator.generation < 300:
         population.run(evaluator, 1)
         if evaluator.scores.success.any():

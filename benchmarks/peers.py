@@ -74,7 +74,9 @@ def environment(name):
 def play_pendulum(genome, config):
     import neat
 
-    network, env, total = neat.nn.FeedForwardNetwork.create(genome, config), environment("Pendulum-v1").unwrapped, 0.0
+    network = neat.nn.FeedForwardNetwork.create(genome, config)
+    env = environment("Pendulum-v1").unwrapped
+    total = 0.0
     for seed in range(8):
         seen = env.reset(seed=seed)[0]
         for _ in range(200):
@@ -87,13 +89,19 @@ def play_lander(genome, config):
     """The steps come back beside the reward, to be counted."""
     import neat
 
-    network, env, steps, total = neat.nn.FeedForwardNetwork.create(genome, config), environment("LunarLander-v3"), 0, 0
+    network = neat.nn.FeedForwardNetwork.create(genome, config)
+    env = environment("LunarLander-v3")
+    steps = 0
+    total = 0
     for seed in range(3):
-        seen, done = env.reset(seed=seed)[0], False
+        seen = env.reset(seed=seed)[0]
+        done = False
         while not done:
             answers = network.activate(seen.tolist())
             seen, reward, ended, cut, _ = env.step(answers.index(max(answers)))
-            steps, total, done = steps + 1, total + reward, ended or cut
+            steps += 1
+            total += reward
+            done = ended or cut
     return steps, total
 
 
@@ -111,10 +119,10 @@ def neat_python(game, population, generations):
     from evolve.interop.ini_keys import default_sections, ini_text
     from evolve.interop.live import load_config
 
-    inputs, outputs, play = {"pendulum": (3, 1, play_pendulum), "lander": (8, 4, play_lander), "xor": (2, 1, play_xor)}[
-        game
-    ]
-    sections, steps = default_sections(), []
+    games = {"pendulum": (3, 1, play_pendulum), "lander": (8, 4, play_lander), "xor": (2, 1, play_xor)}
+    inputs, outputs, play = games[game]
+    steps = []
+    sections = default_sections()
     sections["NEAT"] |= {"pop_size": population, "no_fitness_termination": True}
     sections["DefaultGenome"] |= {"num_inputs": inputs, "num_outputs": outputs, "initial_connection": "full"}
     sections["DefaultGenome"]["activation_options"] = "sigmoid" if game == "xor" else "tanh"
@@ -143,7 +151,8 @@ def genoxide_xor(population, generations):
     scoring = []
 
     def fitness(network):
-        began, evaluator = time.perf_counter(), network.feed_forward()
+        began = time.perf_counter()
+        evaluator = network.feed_forward()
         errors = sum(abs(evaluator.activate((float(a), float(b)))[0] - (a ^ b)) for a in (0, 1) for b in (0, 1))
         scoring.append(time.perf_counter() - began)
         return (4 - errors) ** 2
@@ -159,7 +168,8 @@ def genoxide_poles(genomes):
     import genoxide
     from genoxide.problems.control import SUCCESS_STEPS, Balance, DoublePole
 
-    network, task = genoxide.nn.Mlp([6, 16, 1], "tanh", output_activation="tanh"), DoublePole()
+    network = genoxide.nn.Mlp([6, 16, 1], "tanh", output_activation="tanh")
+    task = DoublePole()
     search = genoxide.Cmaes(network.representation((-1, 1)), seed=1)
     weights = search.run(Balance(task, network), target=SUCCESS_STEPS, evaluations=100_000).best_genome
     began = time.perf_counter()

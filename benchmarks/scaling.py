@@ -80,7 +80,8 @@ def presets():
     for name in preset_names():
         inside = summary(name, seed=SEED, time=2)
         with tempfile.TemporaryDirectory() as folder:
-            began, flags = time.perf_counter(), ("--run", folder, "--seed", SEED, "--time", 2, "--json")
+            flags = "--run", folder, "--seed", SEED, "--time", 2, "--json"
+            began = time.perf_counter()
             outside = json.loads(command("train", name, *flags).communicate()[0])
             own = time.perf_counter() - began - outside["seconds"]
         row(f"`{name}`", *(amount(run["steps_per_second"]) for run in (inside, outside)), f"{own:.1f}")
@@ -115,7 +116,8 @@ def total_rate(game, generations, settings, counts):
 
 def serial_share(game, generations, settings):
     """The share of a one-worker run that is spent outside the work that threads would divide."""
-    each, inside = Threads.each, []
+    each = Threads.each
+    inside = []
 
     def timed(threads, task, count):
         began = time.perf_counter()

@@ -90,7 +90,8 @@ def others():
         ours("pendulum", "neat", 1024, 8, 50),
         theirs,
     )
-    mine, theirs = ours("xor", "neat", 1000, 1, 50), peer("neat_python", "xor", 1000, 50)
+    mine = ours("xor", "neat", 1000, 1, 50)
+    theirs = peer("neat_python", "xor", 1000, 50)
     times(
         "xor, 1,000 genomes, a generation of the first 50", "neat-python", mine["seconds"] / 50, theirs["seconds"] / 50
     )
@@ -106,14 +107,13 @@ def others():
 
 
 def breeding_seconds():
-    plan, seconds = resolve_target("xor").plan({"seed": 0, "population": 1000}, ExecutionContext()), 0
+    plan = resolve_target("xor").plan({"seed": 0, "population": 1000}, ExecutionContext())
     algorithm = plan.algorithm(plan.first_scaling())
     algorithm.begin(None)
+    seconds = 0
     for _ in range(50):
-        fitness, began = (
-            generation_stats(plan.arena.play(algorithm.ask(), training_seeds(0, 0, 1))).fitness,
-            time.perf_counter(),
-        )
+        fitness = generation_stats(plan.arena.play(algorithm.ask(), training_seeds(0, 0, 1))).fitness
+        began = time.perf_counter()
         algorithm.tell(Evaluations(fitness))
         seconds += time.perf_counter() - began
     return seconds
@@ -121,10 +121,8 @@ def breeding_seconds():
 
 def balancing():
     with trained("double-pole", algorithm="mutation", seed=0, settings={"network.hidden": [16]}) as run:
-        networks, arena = (
-            join([run.champion().network] * 32),
-            arena_for(run.champion(), context=ExecutionContext(Threads(1))),
-        )
+        networks = join([run.champion().network] * 32)
+        arena = arena_for(run.champion(), context=ExecutionContext(Threads(1)))
     began = time.perf_counter()
     steps = int(arena.play(networks, training_seeds(0, 0, 1)).ticks.sum())
     return {"seconds": time.perf_counter() - began, "steps": steps}
@@ -148,7 +146,8 @@ def bare_steps(host):
 
 def bare_lander(seed, generations):
     """A step's cost depends on how the lander is flown, so the bare rate replays the same generations' actions."""
-    cores, laps = available_cores(), []
+    cores = available_cores()
+    laps = []
     plan = resolve_target(LANDER).plan({"seed": seed}, ExecutionContext())
     with plan.arena as arena, ThreadPoolExecutor(cores) as threads:
 
@@ -159,7 +158,8 @@ def bare_lander(seed, generations):
         algorithm = plan.algorithm(plan.first_scaling())
         algorithm.begin(None)
         for generation in range(generations):
-            networks, seeds = algorithm.ask(), training_seeds(seed, generation, plan.config.episodes)
+            networks = algorithm.ask()
+            seeds = training_seeds(seed, generation, plan.config.episodes)
             shares = [join([networks.single(n) for n in range(core, networks.size, cores)]) for core in range(cores)]
             loads = [(core, (share, seeds.tolist()), "run", recorded_actions) for core, share in enumerate(shares)]
             list(threads.map(lambda load: arena.pool.call(*load), loads))

@@ -44,7 +44,8 @@ def search(game):
 def cluster():
     """128 genomes play 20 steps that each sleep for 10 ms. Validation is spread out too."""
     heading("workers", "seconds for 2 generations", "speed-up")
-    settings, seconds = {"episodes": 1, "validation_episodes": 16, "options": {"pause": 0.01, "ticks": 20}}, {}
+    settings = {"episodes": 1, "validation_episodes": 16, "options": {"pause": 0.01, "ticks": 20}}
+    seconds = {}
     for count in 1, 16:
         seconds[count] = summary(SLOW_GAME, seed=0, generations=2, settings=settings, cluster="local", workers=count)[
             "seconds"

@@ -33,7 +33,8 @@ def meanings(model):
 
 
 def table(model):
-    rows, described = ["| key | default | allowed | meaning |", "|---|---|---|---|"], meanings(model)
+    rows = ["| key | default | allowed | meaning |", "|---|---|---|---|"]
+    described = meanings(model)
     for name, field in model.model_fields.items():
         if not (meaning := described.get(name, field.description)):
             continue

@@ -39,8 +39,8 @@ class GameEnv(gymnasium.Env[Floats, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
-        course = int(self.np_random.integers(SET_SIZE)) if seed is None else seed % 2**63
-        self._stepper = EpisodeStepper(self._arena.compiled(), self._arena.game, course)
+        episode_seed = int(self.np_random.integers(SET_SIZE)) if seed is None else seed % 2**63
+        self._stepper = EpisodeStepper(self._arena.compiled(), self._arena.game, episode_seed)
         return self._observe(), {}
 
     def _observe(self) -> Floats:

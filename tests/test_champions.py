@@ -122,6 +122,10 @@ def steady(genomes, config):
     for _, genome in genomes:
         genome.fitness = -abs(neat.nn.FeedForwardNetwork.create(genome, config).activate([1, 1])[0] - 0.25)
 
+def first_is_favoured(genomes, config):
+    noisy(genomes, config)
+    genomes[0][1].fitness += 1
+
 def rivals(genomes, config):
     skills = [answers(genome, config, draw(60, random.Random(0))) for _, genome in genomes]
     for (_, genome), skill in zip(genomes, skills):
@@ -141,7 +145,7 @@ def true_accuracy(champion):
     return statistics.mean((champion.activate(point)[0] > 0.5) == (point[0] > point[1]) for point in points)
 
 
-@pytest.mark.parametrize("name", ["noisy", "rivals"])
+@pytest.mark.parametrize("name", ["noisy", "rivals", "first_is_favoured"])
 def test_a_populations_function_does_not_keep_a_lucky_first_champion(name):
     runs = [train_function(name, f"run{seed}", seed) for seed in range(3)]
     late = statistics.mean(true_accuracy(run.champion(number)) for run in runs for number in range(70, 80))

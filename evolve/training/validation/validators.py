@@ -175,7 +175,7 @@ class FixedStartValidator(Validator):
 
 
 class PopulationValidator(Validator):
-    """For a function that scores a whole population, in which genomes may share a course or play one another.
+    """For a function that scores a whole population, in which genomes may share an episode or play one another.
 
     The champion and its challengers are scored in one call, in a field of the population's size. A call costs as
     much as a generation's, so calls are the unit of the allowance. While the function gives every genome the same
@@ -254,12 +254,18 @@ class PopulationValidator(Validator):
     def _score_field(
         self, state: ValidationState, networks: list[Networks], size: int, seeds: Seeds | None = None
     ) -> Scores:
-        """Score `networks` together, cut or repeated to `size` genomes, by default on fresh seeds."""
+        """Score `networks` together, cut or repeated to `size` genomes, by default on fresh seeds.
+
+        The function gets them shuffled, since a place in its list can be an advantage. The scores are in their order.
+        """
         if seeds is None:
             seeds = self._field_seeds(state)
-        field = [networks[place % len(networks)] for place in range(max(2, size))]
+        order = np.random.default_rng(seeds[0]).permutation(max(2, size))
+        field = [networks[entrant % len(networks)] for entrant in order]
         state.steps += len(seeds)
-        return self.arena.score(join(field), seeds)
+        scores = self.arena.score(join(field), seeds)
+        places = np.argsort(order)
+        return Scores(scores.fitness[places], scores.ticks[places], scores.success[places], metrics={})
 
 
 def _finite_or(results: Results, otherwise: Results) -> Results:
