@@ -1,13 +1,13 @@
-"""The arguments that several commands share."""
+"""The arguments that several commands share, and the parsing of `--set` and `--grid`."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from evolve.config.toml_files import parse_toml
 from evolve.errors import InputError
 
 
@@ -42,7 +42,8 @@ Detach = Annotated[bool, Option("--detach", help="Train in the background, and l
 
 NUMBER = re.compile(r"[+-]?(?:(?:\d+\.\d*|\.\d+|\d+)(?:[eE][+-]?\d+)?|inf)")
 WHOLE_NUMBER = re.compile(r"[+-]?(?:0|[1-9](?:_?\d){0,99})")
-TRUTHS = {"true": True, "false": False}
+BOOLEANS = {"true": True, "false": False}
+COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
 
 
 def parse_value(text: str) -> Any:
@@ -50,13 +51,15 @@ def parse_value(text: str) -> Any:
 
     Anything else is text, and stays exactly as it was typed.
     """
-    if text.lower() in TRUTHS:
-        return TRUTHS[text.lower()]
+    if text.lower() in BOOLEANS:
+        return BOOLEANS[text.lower()]
     if WHOLE_NUMBER.fullmatch(text):
         return int(text)
-    if NUMBER.fullmatch(text) and not text.isdecimal():  # digits with a leading zero are a code
+    if NUMBER.fullmatch(text) and not text.isdecimal():  # Digits with a leading zero stay text.
         return float(text)
     if text.startswith(("[", "{", '"', "'")):
+        from evolve.config.toml_files import parse_toml
+
         for form in text, f"[{text}]":
             with suppress(ValueError):
                 (value,) = parse_toml(f"value = {form}").values()
@@ -64,13 +67,13 @@ def parse_value(text: str) -> Any:
     if text.startswith("[") and text.endswith("]"):
         return [word.strip() for word in text.strip("[]").split(",")]
     parts = [part.strip() for part in text.removesuffix(",").split(",")]
-    if "," in text and all(NUMBER.fullmatch(part) or part.lower() in TRUTHS for part in parts):
+    if "," in text and all(NUMBER.fullmatch(part) or part.lower() in BOOLEANS for part in parts):
         items = [parse_value(part) for part in parts]
         return text if any(isinstance(item, str) for item in items) else items
     return text
 
 
-def parse_sets(pairs: list[str] | None) -> dict[str, Any]:
+def parse_sets(pairs: Sequence[str] | None) -> dict[str, Any]:
     """`--set` arguments as settings."""
     settings = {}
     for pair in pairs or []:
@@ -88,5 +91,5 @@ def parse_grid(pairs: list[str] | None) -> dict[str, list[Any]]:
         key, _, values = (part.strip() for part in pair.partition("="))
         if not (key and values.strip(",")) or key in grid:
             raise InputError(f"--grid takes each KEY=A,B once, as in --grid population=64,256, not {pair!r}.")
-        grid[key] = [parse_value(value.strip()) for value in re.split(r",(?![^\[]*\])", values) if value.strip()]
+        grid[key] = [parse_value(value.strip()) for value in COMMA_OUTSIDE_BRACKETS.split(values) if value.strip()]
     return grid

@@ -7,8 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evolve.cli.arguments import Json, Sets, parse_sets
-from evolve.cli.output import as_argument, report, table
-from evolve.config.presets import PRESETS
+from evolve.cli.output import Step, as_argument, next_steps, report, table
 from evolve.errors import InputError
 from evolve.wording import amount
 
@@ -19,6 +18,8 @@ def new(
     as_json: Json = False,
 ) -> None:
     """Write a small working game, to make your own from."""
+    from evolve.config.presets import PRESETS
+
     path = Path(f"{name.removesuffix('.py')}.py")
     if not re.fullmatch(r"\w[\w -]*", path.stem):
         raise InputError(f"A game's name may hold letters, digits, spaces, - and _, and {path.stem!r} does not.")
@@ -28,10 +29,8 @@ def new(
             file.write(template.replace("my_game", path.stem))
     except (FileExistsError, FileNotFoundError) as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    steps = [
-        (f"evolve {command} {as_argument(path)}{flag}",) for command, flag in (("check", ""), ("train", " --watch"))
-    ]
-    report({"output": str(path)}, f"Wrote {path}.\n\nNext:\n{table(steps, '  ')}", as_json)
+    steps = [Step(f"evolve check {as_argument(path)}"), Step(f"evolve train {as_argument(path)} --watch")]
+    report({"output": str(path)}, f"Wrote {path}.\n\n{next_steps(steps)}", as_json)
 
 
 def check(
@@ -44,7 +43,12 @@ def check(
 
     result = checking.check(target, parse_sets(sets))
     rows: list[tuple[str, object]] = [
-        (key, result.get(key)) for key in ("inputs", "outputs", "population", "recurrent")
+        ("inputs", result["inputs"]),
+        ("outputs", result["outputs"]),
+        ("population", result["population"]),
+        ("recurrent", result["recurrent"]),
     ]
-    rows += [("steps/s", amount(result["steps_per_second"]))] if "steps_per_second" in result else []
-    report(result, f"{target} passes.\n{table(rows + [('note', note) for note in result['notes']], '  ')}", as_json)
+    if "steps_per_second" in result:
+        rows.append(("steps/s", amount(result["steps_per_second"])))
+    rows += [("note", note) for note in result["notes"]]
+    report(result, f"{target} passes.\n{table(rows, '  ')}", as_json)

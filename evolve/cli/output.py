@@ -12,7 +12,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from evolve.errors import EvolveError
 
@@ -21,7 +21,7 @@ NOBODY_READS = (errno.EPIPE, errno.EIO, errno.EINVAL)
 """A closed pipe, a closed terminal, and a closed pipe on Windows."""
 
 
-class _Forgiving(io.FileIO):
+class _ForgivingStream(io.FileIO):
     """A stream whose reader may go away, which must not end a night's training."""
 
     def write(self, data: Any) -> int:
@@ -31,7 +31,9 @@ class _Forgiving(io.FileIO):
             return len(data)
 
 
-class _Notes(logging.Handler):
+class _NoteHandler(logging.Handler):
+    """Prints what the library logs."""
+
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
 
@@ -39,17 +41,18 @@ class _Notes(logging.Handler):
 def set_up_streams() -> None:
     """Survive closed pipes and narrow encodings, and print the library's notes."""
     if isinstance(sys.stderr, io.TextIOWrapper) and os.name == "posix":
-        stream = io.BufferedWriter(_Forgiving(2, "w", closefd=False))
+        stream = io.BufferedWriter(_ForgivingStream(2, "w", closefd=False))
         sys.stderr = io.TextIOWrapper(stream, sys.stderr.encoding, "replace", line_buffering=True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     notes = logging.getLogger("evolve")
-    notes.handlers, notes.propagate = [_Notes()], False
+    notes.handlers = [_NoteHandler()]
+    notes.propagate = False
     notes.setLevel(logging.INFO)
 
 
 def _printable(text: str) -> str:
-    """Text from a file may hold control codes, which a terminal would obey."""
+    """Replace control codes, which text from a file may hold and a terminal would obey."""
     return CONTROL_CODES.sub("\ufffd", text)
 
 
@@ -58,21 +61,21 @@ def say(text: str) -> None:
     print(_printable(text), file=sys.stderr, flush=True)
 
 
-def _plain(value: Any) -> Any:
-    """JSON has no infinity."""
+def _finite(value: Any) -> Any:
+    """The same data with None for every infinity and NaN, which JSON cannot hold."""
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def report(result: Mapping[str, Any], text: str, as_json: bool) -> None:
     """Print a command's result, as one JSON object or in words. Raises EvolveError if it cannot be written."""
     try:
-        print(json.dumps(_plain(result)) if as_json else _printable(text), flush=True)
+        print(json.dumps(_finite(result)) if as_json else _printable(text), flush=True)
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # else Python would try again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Else Python tries again as it exits.
         if error.errno not in NOBODY_READS:
             raise EvolveError(f"Cannot print the result: {error.strerror}.") from None
 
@@ -84,8 +87,21 @@ def table(rows: Sequence[Sequence[object]], indent: str = "") -> str:
     return "\n".join(indent + line.rstrip() for line in lines)
 
 
+class Step(NamedTuple):
+    """A command that the user may want to type next."""
+
+    command: str
+    purpose: str = ""
+
+
+def next_steps(steps: Sequence[Step]) -> str:
+    """The paragraph that ends a command's result."""
+    return f"Next:\n{table(steps, '  ')}"
+
+
 def as_argument(path: str | os.PathLike[str]) -> str:
     """A path as it would be typed here."""
-    whole = Path(path).absolute()
-    short = str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole)
-    return shlex.quote(short) if os.name == "posix" else subprocess.list2cmdline([short])
+    shown = Path(path).absolute()
+    if shown.is_relative_to(Path.cwd()):
+        shown = shown.relative_to(Path.cwd())
+    return shlex.quote(str(shown)) if os.name == "posix" else subprocess.list2cmdline([str(shown)])

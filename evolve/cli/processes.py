@@ -60,23 +60,27 @@ def detach(folder: Folder, flags: list[str]) -> None:
         time.sleep(POLL_SECONDS)
     if trainer.returncode:
         printed = folder.log_file.read_bytes()[offset:].decode(errors="replace")
-        _, has_message, message = f"\n{printed}".rpartition("\nError: ")
-        if not has_message:
-            message = (
-                f"The trainer ended with status {trainer.returncode}, and no message. Is the disk full?\n{printed}"
-            )
-        raise (InputError if trainer.returncode == 2 else EvolveError)(message.strip())
+        raise _failure(trainer.returncode, printed)
     say(f"Training in the background. Its log is {folder.log_file}.")
+
+
+def _failure(status: int, printed: str) -> EvolveError:
+    """The error that a trainer ended with, from its exit status and what it printed."""
+    _, has_message, message = f"\n{printed}".rpartition("\nError: ")
+    if not has_message:
+        message = f"The trainer ended with status {status}, and no message. Is the disk full?\n{printed}"
+    error_type = InputError if status == 2 else EvolveError
+    return error_type(message.strip())
 
 
 def _is_training(before: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
     """Whether a new trainer has played something, by the summaries from before it was started and from now."""
-    if "runs" in now:
+    if "runs" in now:  # It is a repeat or a grid.
         return any(map(_is_training, before["runs"], now["runs"]))
     if now["started"] == before["started"] or now.get("error"):
         return False
     if time.time() > now["started"] + LONGEST_WAIT_SECONDS:
         return True
-    if "trials" in now:
+    if "trials" in now:  # It is a search.
         return bool(now["seconds"] > before["seconds"])
     return bool(now["trainer_generations"] or now["generation_seconds"] > PROVEN_SECONDS)

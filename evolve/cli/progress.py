@@ -13,10 +13,12 @@ from evolve.wording import amount, duration, figure, share
 
 Update = TypeVar("Update")
 
-FIRST_LINE_SECONDS, LONGEST_GAP_SECONDS = 1.0, 30.0
+FIRST_LINE_SECONDS = 1.0
+LONGEST_GAP_SECONDS = 30.0
 
 
 def figures(summary: Summary) -> dict[str, str]:
+    """The figures that show how training is going, by their labels."""
     champion = summary["champion"]
     generation = f"{summary['generations']:,}"
     if summary["generation_seconds"]:
@@ -34,6 +36,7 @@ def figures(summary: Summary) -> dict[str, str]:
 
 
 def line(summary: Summary) -> str:
+    """Those figures on one line, for a log."""
     return "  ".join(f"{name} {value}" for name, value in figures(summary).items())
 
 
@@ -42,10 +45,10 @@ def showing_progress() -> Iterator[Callable[[Summary], None]]:
     """Yield a function that takes the latest summary: a table on a terminal, and otherwise a line now and then."""
     latest = deque[Summary](maxlen=1)
     if sys.stderr.isatty():
-        with _table(latest):
+        with _live_table(latest):
             yield latest.append
         return
-    with _lines(latest, line):
+    with _occasional_lines(latest, line):
         yield latest.append
     if latest:
         say(line(latest[0]))
@@ -55,12 +58,13 @@ def showing_progress() -> Iterator[Callable[[Summary], None]]:
 def showing_share(work: str) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share of `work` that is done, and say so now and then."""
     latest = deque[float](maxlen=1)
-    with _lines(latest, lambda done: f"{work}: {done:.0%}"):
+    with _occasional_lines(latest, lambda done: f"{work}: {done:.0%}"):
         yield latest.append
 
 
 @contextmanager
-def _table(latest: deque[Summary]) -> Iterator[None]:
+def _live_table(latest: deque[Summary]) -> Iterator[None]:
+    """Keep a table of the latest summary on the terminal, while the block runs."""
     from rich.console import Console
     from rich.live import Live
     from rich.table import Table
@@ -78,7 +82,7 @@ def _table(latest: deque[Summary]) -> Iterator[None]:
 
 
 @contextmanager
-def _lines(latest: deque[Update], describe: Callable[[Update], str]) -> Iterator[None]:
+def _occasional_lines(latest: deque[Update], describe: Callable[[Update], str]) -> Iterator[None]:
     """Describe the latest update at growing intervals, while the block runs."""
     ended = threading.Event()
 

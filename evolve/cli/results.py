@@ -1,15 +1,18 @@
-"""`eval`, `export` and `games`."""
+"""`eval`, `export`, `import` and `games`."""
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from evolve.cli.arguments import GameCode, Generation, Json, NeatConfig, NeatVersion, Player, Sets, Workers, parse_sets
 from evolve.cli.output import report, table
-from evolve.cli.progress import showing_share
 from evolve.wording import figure, share
+
+if TYPE_CHECKING:
+    from evolve.champions.evaluation import Evaluation
+    from evolve.play.scores import PersonalRecord
 
 
 class Format(StrEnum):
@@ -23,19 +26,20 @@ def evaluate(
     source: Player = None,
     generation: Generation = None,
     player: Annotated[str | None, Option(metavar="BASELINE", help="Score this scripted player instead.")] = None,
-    episodes: Annotated[int, Option(metavar="N", help="How many courses to play.")] = 200,
-    seed: Annotated[int, Option(metavar="N", help="Picks another set of courses.")] = 0,
+    episodes: Annotated[int, Option(metavar="N", help="How many episodes to play.")] = 200,
+    seed: Annotated[int, Option(metavar="N", help="Picks another set of episodes.")] = 0,
     sets: Sets = None,
     game: GameCode = None,
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:
-    """Score a champion on courses that no run has trained or been chosen on."""
+    """Score a champion on episodes that no run has trained or been chosen on."""
     from evolve.champions import evaluation
+    from evolve.cli.progress import showing_share
     from evolve.play.scores import personal_record
 
     with showing_share("Playing") as progress:
-        figures = evaluation.evaluate(
+        result = evaluation.evaluate(
             source,
             generation=generation,
             player=player,
@@ -46,33 +50,43 @@ def evaluate(
             workers=workers,
             progress=progress,
         )
-    result = {**figures, "person": personal_record(figures["game"], figures["options"])}
-    report(result, _describe_scores(result), as_json)
+    person = personal_record(result["game"], result["options"])
+    report({**result, "person": person}, _describe_evaluation(result, person), as_json)
 
 
-def _describe_scores(result: dict[str, Any]) -> str:
-    rows = [("mean", figure(result["mean"]))]
-    if result["stdev"]:
-        interval = f"95% interval {figure(result['low'])} to {figure(result['high'])}"
-        rows = [("mean", f"{figure(result['mean'])} ({interval})"), ("stdev", figure(result["stdev"]))]
-    elif result["episodes"] - result["invalid"] > 1:
-        rows.append(("stdev", "0: every episode gave the same score"))
-    rows.append(("success", share(result["success_rate"])))
-    for name, value in result["metrics"].items():
-        spread = " / ".join(map(figure, result["quartiles"].get(name, []))) if result["episodes"] > 1 else ""
-        rows.append((name, figure(value) + (f" (least / quartiles / most: {spread})" if spread else "")))
-    if result["invalid"]:
-        rows.append(("invalid", f"{result['invalid']:,} episodes had no finite score, and are left out"))
-    if person := result["person"]:
-        rows.append(
-            ("you", f"mean {figure(person['mean'])}, best {figure(person['best'])}, in {person['games']} games")
-        )
-    player = result["player"] if result["generation"] is None else f"the network of generation {result['generation']:,}"
+def _describe_evaluation(result: "Evaluation", person: "PersonalRecord | None") -> str:
+    player = result["player"]
+    if result["generation"] is not None:
+        player = f"the network of generation {result['generation']:,}"
     played = f"{result['episodes']:,} unseen episodes"
     if result["fixed_start"]:
         played = "its one fixed start, which is also the episode that training plays"
-    heading = f"{result['game']}, played by {player}, on {played}:"
-    return f"{heading}\n{table(rows, '  ')}"
+    rows = _score_rows(result)
+    if person:
+        scores = f"mean {figure(person['mean'])}, best {figure(person['best'])}"
+        rows.append(("you", f"{scores}, in {person['games']} games"))
+    return f"{result['game']}, played by {player}, on {played}:\n{table(rows, '  ')}"
+
+
+def _score_rows(result: "Evaluation") -> list[tuple[str, str]]:
+    mean = figure(result["mean"])
+    if result["stdev"]:
+        interval = f"95% interval {figure(result['low'])} to {figure(result['high'])}"
+        rows = [("mean", f"{mean} ({interval})"), ("stdev", figure(result["stdev"]))]
+    elif result["episodes"] - result["invalid"] > 1:
+        rows = [("mean", mean), ("stdev", "0: every episode gave the same score")]
+    else:
+        rows = [("mean", mean)]
+    rows.append(("success", share(result["success_rate"])))
+    for name, value in result["metrics"].items():
+        text = figure(value)
+        quartiles = result["quartiles"].get(name)
+        if quartiles and result["episodes"] > 1:
+            text += f" (least / quartiles / most: {' / '.join(map(figure, quartiles))})"
+        rows.append((name, text))
+    if result["invalid"]:
+        rows.append(("invalid", f"{result['invalid']:,} episodes had no finite score, and are left out"))
+    return rows
 
 
 def export(
@@ -103,8 +117,11 @@ def import_network(
     from evolve.storage.outputs import check_output
 
     check_output(output, inputs=[source, neat_config])
-    network = (champion := import_champion(source, neat_config, game, parse_sets(sets), neat_version)).network
+    champion = import_champion(
+        source, neat_config=neat_config, game=game, settings=parse_sets(sets), neat_version=neat_version
+    )
     champion.save(output)
+    network = champion.network
     shape = {"inputs": network.inputs, "outputs": network.outputs, "recurrent": network.recurrent}
     report({"output": str(output), **shape}, f"Wrote {output}.", as_json)
 
@@ -115,6 +132,7 @@ def games(as_json: Json = False) -> None:
 
     entries = catalogue()
     rows = [
-        (one["name"], one["inputs"], one["outputs"], ", ".join(one["baselines"]), one["summary"]) for one in entries
+        (entry["name"], entry["inputs"], entry["outputs"], ", ".join(entry["baselines"]), entry["summary"])
+        for entry in entries
     ]
     report({"games": entries}, table([("name", "inputs", "outputs", "baselines", ""), *rows]), as_json)

@@ -1,12 +1,10 @@
-"""`train`, `sweep`, `resume`, `status` and `stop`."""
+"""`train`, `sweep`, `resume` and `demo`."""
 
-import os
-import sys
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from evolve.cli import studies
 from evolve.cli.arguments import (
     Cluster,
     Detach,
@@ -25,14 +23,13 @@ from evolve.cli.arguments import (
     parse_grid,
     parse_sets,
 )
-from evolve.cli.output import as_argument, report, say
-from evolve.cli.processes import detach as run_detached
-from evolve.cli.processes import open_viewer
-from evolve.cli.progress import showing_progress
-from evolve.cli.summaries import describe
-from evolve.storage.run import Run
-from evolve.storage.study import Change, Study, find_folder
-from evolve.training.interrupts import request_stop
+from evolve.cli.output import as_argument, say
+
+if TYPE_CHECKING:
+    from evolve.storage.run import Run
+    from evolve.storage.study import Study
+
+DEMO = "survive-line-hard"
 
 Target = Annotated[str, Argument(metavar="TARGET", help="A game or preset, a .toml config, FILE.py[:Name] or gym:ID.")]
 NewFolder = Annotated[
@@ -66,21 +63,31 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Start a new run."""
-    from evolve.backends.hardware import Hardware
+    from evolve.cli.launching import TrainerFlags, start_training
     from evolve.training.creation import RunRequest, create
 
-    hardware = Hardware(workers, device.value, cluster)
-    settings = parse_sets(sets)
-    request = RunRequest(target, algorithm, seed, generations, time, settings, neat_config, neat_version, start, game)
+    request = RunRequest(
+        target=target,
+        algorithm=algorithm,
+        seed=seed,
+        generations=generations,
+        time=time,
+        settings=parse_sets(sets),
+        neat_config=neat_config,
+        neat_version=neat_version,
+        start=start,
+        game=game,
+    )
+    flags = TrainerFlags(workers=workers, device=device.value, cluster=cluster)
     folder: Run | Study
     if repeat is None:
-        folder = create(request, run, hardware)
+        folder = create(request, run, flags.hardware())
     else:
         from evolve.search.creation import create_repeat
 
-        folder = create_repeat(request, repeat, run, hardware)
+        folder = create_repeat(request, repeat, run, flags.hardware())
     say(f"Training {target} in {as_argument(folder)}. Ctrl-C saves and stops.")
-    _carry_on(folder, watch, detach, as_json, None, **hardware._asdict())
+    start_training(folder, flags, watch=watch, detach=detach, as_json=as_json)
 
 
 def sweep(
@@ -110,16 +117,26 @@ def sweep(
     as_json: Json = False,
 ) -> None:
     """Search for good settings, or compare the ones that you list."""
-    from evolve.backends.hardware import Hardware
+    from evolve.cli.launching import TrainerFlags, start_training
     from evolve.search.creation import SweepRequest, create_sweep
     from evolve.training.creation import RunRequest
 
-    hardware = Hardware(workers, device.value, cluster)
-    settings = parse_sets(sets)
-    each_run = RunRequest(target, algorithm, seed, generations, None, settings, neat_config, neat_version, start, game)
-    study = create_sweep(SweepRequest(each_run, parse_grid(grid), trials, time, repeat), run, hardware)
+    each_run = RunRequest(
+        target=target,
+        algorithm=algorithm,
+        seed=seed,
+        generations=generations,
+        settings=parse_sets(sets),
+        neat_config=neat_config,
+        neat_version=neat_version,
+        start=start,
+        game=game,
+    )
+    request = SweepRequest(each_run, grid=parse_grid(grid), trials=trials, time=time, repeat=repeat)
+    flags = TrainerFlags(workers=workers, device=device.value, cluster=cluster)
+    study = create_sweep(request, run, flags.hardware())
     say(f"Sweeping {target} in {as_argument(study)}. Ctrl-C saves and stops.")
-    _carry_on(study, watch, detach, as_json, None, **hardware._asdict())
+    start_training(study, flags, watch=watch, detach=detach, as_json=as_json)
 
 
 def resume(
@@ -136,70 +153,43 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Go on with a run or a sweep, exactly where it was. --time grants a new budget."""
-    hardware = {"workers": workers, "device": device.value, "cluster": cluster}
-    _carry_on(find_folder(run), watch, detach, as_json, sets, generations=generations, time=time, game=game, **hardware)
+    from evolve.cli.launching import TrainerFlags, start_training
+    from evolve.storage.study import find_folder
 
-
-def _carry_on(
-    folder: Run | Study, watch: bool, detach: bool, as_json: bool, sets: list[str] | None, **flags: Any
-) -> None:
-    if watch and (shown := folder.members() if isinstance(folder, Study) else [folder]):
-        open_viewer(shown[0])
-    elif watch:
-        say("A search keeps no runs, so there is nothing to watch. `evolve plot` shows its trials so far.")
-    if detach:
-        words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
-        run_detached(folder, words + [f"--set={pair}" for pair in sets or []])
-    else:
-        train_here(folder, as_json, settings=parse_sets(sets), **flags)
-    show(folder, as_json)
-
-
-def train_here(folder: Run | Study, as_json: bool, **arguments: Any) -> None:
-    """Train in this process, showing progress. After a signal, report and exit."""
-    from evolve.backends.hardware import Hardware
-
-    hardware = Hardware(arguments.get("workers"), arguments.get("device", "cpu"), arguments.get("cluster"))
-    change = Change(
-        generations=arguments.get("generations"),
-        time=arguments.get("time"),
-        settings=arguments.get("settings", {}),
-        game=arguments.get("game"),
+    flags = TrainerFlags(
+        workers=workers,
+        device=device.value,
+        cluster=cluster,
+        generations=generations,
+        time=time,
+        game=game,
+        sets=sets or (),
     )
-    try:
-        with showing_progress() as progress:
-            if isinstance(folder, Run):
-                from evolve.training.trainer import train_run
-
-                train_run(folder, change, hardware, progress)
-            else:
-                from evolve.search.trainer import train_study
-
-                if train_study(folder, change, hardware, progress).plan().get("stop_reason") == "finished":
-                    studies.draw(folder)
-    except SystemExit as signalled:
-        show(folder, as_json)
-        sys.stderr.flush()
-        os._exit(int(signalled.code or 0))  # a thread that is still compiling would delay a normal exit
+    start_training(find_folder(run), flags, watch=watch, detach=detach, as_json=as_json)
 
 
-def show(folder: Run | Study, as_json: bool, species: bool = False) -> None:
-    if isinstance(folder, Run):
-        summary = folder.summary()
-        report(summary, describe(summary, species), as_json)
-    else:
-        study_summary = folder.summary()
-        report(study_summary, studies.describe_study(study_summary), as_json)
+def demo(seed: Seed = None, workers: Workers = None, as_json: Json = False) -> None:
+    """Train survive-line-hard and watch it learn. With no display, save a GIF and a plot."""
+    from evolve_viewer.window import has_display
+
+    from evolve.cli.launching import train_demo
+    from evolve.cli.summaries import report_summary
+
+    windowed = has_display()
+    run = train_demo(DEMO, windowed=windowed, seed=seed, workers=workers, as_json=as_json)
+    if not windowed:
+        _save_story_and_plot(run)
+    report_summary(run, as_json)
 
 
-def status(run: RunFolder = None, as_json: Json = False) -> None:
-    """Say how a run is doing, and whether it is running, stopped or crashed."""
-    show(find_folder(run), as_json, species=True)
+def _save_story_and_plot(run: "Run") -> None:
+    from evolve_viewer import plots, watching
 
+    from evolve.storage.outputs import default_output
 
-def stop(run: RunFolder = None, as_json: Json = False) -> None:
-    """Ask a running trainer to save and end."""
-    folder = find_folder(run)
-    if not request_stop(folder):
-        say("It was not running.")
-    show(folder, as_json)
+    say("There is no display, so the story of this run goes into a GIF.")
+    movie = default_output(Path(f"{run.path}.gif"))
+    picture = default_output(Path(f"{run.path}.png"))
+    watching.record(run, watching.Choices(story=True), movie, frames=None)
+    plots.plot([run], picture, "generations")
+    say(f"Wrote {as_argument(movie)} and {as_argument(picture)}.")

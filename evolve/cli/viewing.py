@@ -1,19 +1,13 @@
-"""`watch`, `play`, `plot`, `demo` and the menu."""
+"""`watch`, `play` and `plot`."""
 
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
-from evolve.cli import training
-from evolve.cli.arguments import GameCode, Json, Player, Sets, Workers, parse_sets
-from evolve.cli.output import as_argument, report, say
-from evolve.cli.processes import launch
-from evolve.storage.outputs import default_output
-from evolve.storage.run import Run
-
-DEMO = "survive-line-hard"
+from evolve.cli.arguments import GameCode, Json, Player, Sets, parse_sets
+from evolve.cli.output import report
 
 
 class Axis(StrEnum):
@@ -25,7 +19,7 @@ class Axis(StrEnum):
 def watch(
     source: Player = None,
     generation: Annotated[int | None, Option(min=0, metavar="N", help="Show this generation's best.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Play an unseen course, not those it trained on.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Play an unseen episode, not those it trained on.")] = None,
     vision: Annotated[bool, Option("--vision/--no-vision", help="Draw what the network sees.")] = True,
     swarm: Annotated[bool, Option("--swarm", help="Start with the population shown as ghosts.")] = False,
     story: Annotated[bool, Option("--story", help="Play the milestones, from generation 0 to the champion.")] = False,
@@ -40,7 +34,9 @@ def watch(
     """Watch a champion play. A live run is followed as it improves."""
     from evolve_viewer import watching
 
-    choices = watching.Choices(generation, seed, vision, swarm, story, size, game)
+    choices = watching.Choices(
+        generation=generation, seed=seed, vision=vision, swarm=swarm, story=story, size=size, game=game
+    )
     if record:
         result = watching.record(source, choices, record, frames)
         report(result, f"Wrote {result['frames']} frames to {record}.", as_json)
@@ -61,7 +57,7 @@ def play(
     """Play a game yourself, by keyboard."""
     from evolve_viewer import playing
 
-    scores = playing.play(game, partner, parse_sets(sets), adapt, forget)
+    scores = playing.play(game, partner, parse_sets(sets), adapt=adapt, afresh=forget)
     report({"game": game, "scores": scores}, f"Saved {len(scores)} scores. To compare: evolve eval {game}", as_json)
 
 
@@ -77,58 +73,7 @@ def plot(
     from evolve_viewer import plots
 
     written = plots.plot(runs or [], output, x.value)
-    report({"output": written and str(written)}, f"Wrote {written}." if written else "The window is closed.", as_json)
-
-
-def demo(seed: training.Seed = None, workers: Workers = None, as_json: Json = False) -> None:
-    """Train survive-line-hard and watch it learn. With no display, save a GIF and a plot."""
-    from evolve_viewer.window import has_display
-
-    windowed = has_display()
-    run = _evolve(DEMO, seed, workers, as_json, windowed)
-    if not windowed:
-        from evolve_viewer import plots, watching
-
-        say("There is no display, so the story of this run goes into a GIF.")
-        movie = default_output(Path(f"{run.path}.gif"))
-        picture = default_output(Path(f"{run.path}.png"))
-        watching.record(run.path, watching.Choices(story=True), movie, None)
-        plots.plot([run.path], picture, Axis.GENERATIONS.value)
-        say(f"Wrote {as_argument(movie)} and {as_argument(picture)}.")
-    training.show(run, as_json)
-
-
-def _evolve(target: str, seed: int | None, workers: int | None, as_json: bool, windowed: bool) -> Run:
-    from evolve.training.creation import RunRequest, create
-
-    run = create(RunRequest(target, seed=seed))
-    say(f"Training {target} in {as_argument(run)}. Ctrl-C saves and stops.")
-    if windowed:
-        launch(["watch", str(run.path), "--story"])
-    training.train_here(run, as_json, workers=workers)
-    return run
-
-
-def menu(context: Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
-    """With no command, open a menu of the games."""
-    if version:
-        from importlib import metadata
-
-        print(metadata.version("evolve-arena"))
-        context.exit()
-    if context.invoked_subcommand:
-        return
-    from evolve_viewer.window import has_display
-
-    if not has_display():
-        print(context.get_help())
-        return
-    from evolve_viewer.menu import choose
-
-    name = None
-    while choice := choose(name):
-        action, name = choice
-        if action == "evolve":
-            training.show(_evolve(name, None, None, as_json=False, windowed=True), as_json=False)
-            return
-        {"play": play, "watch": watch}[action](name)  # type: ignore[operator]
+    if written:
+        report({"output": str(written)}, f"Wrote {written}.", as_json)
+    else:
+        report({"output": None}, "The window is closed.", as_json)
