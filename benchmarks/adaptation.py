@@ -20,7 +20,11 @@ from evolve_viewer import playing
 from evolve.game import bearing, eight_way
 from evolve.play.match import RivalMatch
 
-FRAME, MINUTE, MINUTES, TRIAL_MINUTES, REACTION_TICKS = 1 / 60, 1800, 5, 60, 3
+FRAME = 1 / 60  # seconds
+MINUTE = 1800  # ticks
+MINUTES = 5
+TRIAL_MINUTES = 60
+REACTION_TICKS = 3
 
 
 def charger(distance, tick):
@@ -30,7 +34,11 @@ def charger(distance, tick):
 
 def dancer(distance, tick):
     """Keeps its distance, and darts in for a blow once a second."""
-    return (1, 0, True) if tick % 30 < 6 else (-1, 0.5, False) if distance < 150 else (0, 0, False)
+    if tick % 30 < 6:
+        return 1, 0, True
+    if distance < 150:
+        return -1, 0.5, False
+    return 0, 0, False
 
 
 def turtle(distance, tick):
@@ -38,41 +46,54 @@ def turtle(distance, tick):
     return int(distance < 100 and tick % 15 < 3), 0, distance < 200
 
 
+HABITS = {"charger": charger, "dancer": dancer, "turtle": turtle}
+
+
 class Hands:
+    """Turns a habit into held keys, with a person's delay and slips."""
+
     def __init__(self, habit):
-        self.habit, self.keys, self.chance = habit, set(), random.Random(0)
+        self.habit = habit
+        self.keys = set()
+        self.chance = random.Random(0)
 
     def press(self, state):
         if state.tick % REACTION_TICKS == 0:
-            (enemy, distance), mouse = nearest(state.bodies), state.bodies[0]
-            if enemy:
-                (dx, dy), (ahead, aside, attacks) = (
-                    bearing(mouse, state.bodies[enemy]),
-                    self.habit(distance, state.tick),
-                )
-                way, self.keys = (ahead * dx - aside * dy, ahead * dy + aside * dx), {"space"} if attacks else set()
-            else:
-                side = world.ONWARD[state.room]
-                way, self.keys = (
-                    np.add(mice.door_at(side), np.multiply(mice.STEPS[side], 100)) - mouse[:2],
-                    {"left shift"},
-                )
+            way, self.keys = self.intention(state)
             dx, dy = eight_way(*way) if self.chance.random() > 0.15 else self.chance.choices([-1, 0, 1], k=2)
             self.keys |= {key for key, held in zip(WASD, (dx > 0, dy > 0, dx < 0, dy < 0), strict=True) if held}
         return self.keys
 
+    def intention(self, state):
+        """Return the direction to move in, and the other keys to hold. With no enemy left, run to the next door."""
+        enemy, distance = nearest(state.bodies)
+        mouse = state.bodies[0]
+        if not enemy:
+            side = world.ONWARD[state.room]
+            beyond_door = np.add(mice.door_at(side), np.multiply(mice.STEPS[side], 100))
+            return beyond_door - mouse[:2], {"left shift"}
+        dx, dy = bearing(mouse, state.bodies[enemy])
+        ahead, aside, attacks = self.habit(distance, state.tick)
+        way = (ahead * dx - aside * dy, ahead * dy + aside * dx)
+        return way, {"space"} if attacks else set()
+
 
 def session(habit):
     """Play in real time. Return the enemies of the last minute, their lessons, and each frame's seconds of work."""
-    screen, hands, frames = playing.make_screen("mouse", None, {}, afresh=True), Hands(habit), []
-    surface, began = pygame.Surface((1200, 760)), time.perf_counter()
-    while (now := time.perf_counter()) < began + 60 * MINUTES - 30:
+    screen = playing.make_screen("mouse", None, {}, afresh=True)
+    hands = Hands(habit)
+    frames = []
+    surface = pygame.Surface((1200, 760))
+    began = time.perf_counter()
+    while time.perf_counter() < began + 60 * MINUTES - 30:
+        frame_began = time.perf_counter()
         if screen.match.state.done:
             screen.handle(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_RETURN))
-        screen.waiting, screen.held = False, hands.press(screen.match.state)
+        screen.waiting = False
+        screen.held = hands.press(screen.match.state)
         screen.update(FRAME)
         screen.draw(surface)
-        frames.append(time.perf_counter() - now)
+        frames.append(time.perf_counter() - frame_began)
         time.sleep(max(0, began + len(frames) * FRAME - time.perf_counter()))
     screen.partner.close()
     return screen.partner.network, screen.partner.lessons, np.array(frames[10:]) * 1000
@@ -80,7 +101,9 @@ def session(habit):
 
 def trial(habit, network):
     """The enemies' fitness in each minute of many games of up to five, with learning off."""
-    screen, hands, rewards = playing.make_screen("mouse", None, {}, adapt=False), Hands(habit), []
+    screen = playing.make_screen("mouse", None, {}, adapt=False)
+    hands = Hands(habit)
+    rewards = []
     screen.partner.network = network or screen.partner.network
     while len(rewards) < TRIAL_MINUTES * MINUTE:
         match = RivalMatch(screen.arena, screen.partner)
@@ -96,7 +119,8 @@ with tempfile.TemporaryDirectory() as os.environ["EVOLVE_DATA"]:
     pygame.display.init()
     print(machine(), "\n")
     heading("player", "better enemies swapped in", "frame, ms: median", "slowest 0.1%", "slowest")
-    enemies, habits = {"frozen": None}, [globals()[name] for name in sys.argv[1:] or ("charger", "turtle")]
+    enemies = {"frozen": None}
+    habits = [HABITS[name] for name in sys.argv[1:] or ("charger", "turtle")]
     for habit in habits:
         enemies[f"learned from {habit.__name__}"], lessons, frames = session(habit)
         row(habit.__name__, lessons, *(f"{ms:.1f}" for ms in np.percentile(frames, [50, 99.9, 100])))

@@ -13,38 +13,28 @@ from evolve_viewer import watching, window
 import evolve
 
 FRAMES = 200
+GAMES = ("survive-line-hard", "pendulum", "cartpole", "flappy", "racing", "coop", "battleship", "mouse", "roguelike")
 
 
 def frames():
     """200 ghosts and every overlay, in a real window of the default size. The loop is not held to 60 a second."""
     window.require_display("Try xvfb-run.")
     heading("game", "ghosts drawn, mean", "frames a second", "slowest 1% of frames, ms")
-    for game in (
-        "survive-line-hard",
-        "pendulum",
-        "cartpole",
-        "flappy",
-        "racing",
-        "coop",
-        "battleship",
-        "mouse",
-        "roguelike",
-    ):
+    for game in GAMES:
         with trained(game, seed=0, time="2s", settings={"population": 200}) as run:
-            screen, times, ghosts = watching.make_screen(run, watching.Choices(swarm=True)), [], []
+            screen = watching.make_screen(run, watching.Choices(swarm=True))
             screen.overlays.boxes = True
             window.open_window(game)
-            for _ in range(FRAMES + 1):
+            window.show_frame(screen, 1 / 60)  # The first frame fills the caches.
+            times = []
+            alive = []
+            for _ in range(FRAMES):
                 began = time.perf_counter()
                 window.show_frame(screen, 1 / 60)
                 times.append(time.perf_counter() - began)
-                ghosts.append((~screen.show.ghosts[1].states.done).sum() if screen.show.ghosts else 0)
-            row(
-                game,
-                f"{np.mean(ghosts):.0f}",
-                f"{FRAMES / sum(times[1:]):.0f}",
-                f"{np.percentile(times[1:], 99) * 1000:.1f}",
-            )
+                ghosts = screen.show.ghosts
+                alive.append((~ghosts.replay.states.done).sum() if ghosts else 0)
+            row(game, f"{np.mean(alive):.0f}", f"{FRAMES / sum(times):.0f}", f"{np.percentile(times, 99) * 1000:.1f}")
 
 
 def cost():
@@ -60,7 +50,8 @@ def cost():
                 assert viewer.poll() is None
                 viewer.kill()
                 viewer.wait()
-    alone, watched = (statistics.median(seconds[key]) for key in (False, True))
+    alone = statistics.median(seconds[False])
+    watched = statistics.median(seconds[True])
     print(f"Median seconds alone {alone:.2f}, watched {watched:.2f}: {watched / alone - 1:+.1%}. All: {seconds}")
 
 

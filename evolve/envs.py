@@ -17,6 +17,8 @@ from evolve.seeds import SET_SIZE
 from evolve.targets.catalogue import catalogue
 
 FLOAT_LIMIT = float(np.finfo(np.float32).max)
+OPEN_END = 1e6
+"""The bound of an action whose output declares none."""
 
 
 class GameEnv(gymnasium.Env[Floats, Any]):
@@ -29,18 +31,20 @@ class GameEnv(gymnasium.Env[Floats, Any]):
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
         arena = open_game(game, {"options": options}).require_compiled("are offered as environments")
-        self._arena, self.render_mode = arena, render_mode
+        self._arena = arena
+        self.render_mode = render_mode
         self.observation_space = spaces.Box(-FLOAT_LIMIT, FLOAT_LIMIT, (len(arena.inputs),))
-        ranges = np.array([port[1:] for port in arena.outputs], np.float32).T
-        self._choosing = len(arena.outputs) > 1 and bool(np.isnan(ranges).all())
-        ends = np.nan_to_num(ranges[0], nan=-1e6), np.nan_to_num(ranges[1], nan=1e6)
-        self._box = spaces.Box(*ends)
-        self.action_space = spaces.Discrete(len(arena.outputs)) if self._choosing else self._box
+        lows = np.array([-OPEN_END if port.low is None else port.low for port in arena.outputs], np.float32)
+        highs = np.array([OPEN_END if port.high is None else port.high for port in arena.outputs], np.float32)
+        self._box = spaces.Box(lows, highs)
+        has_no_ranges = all(port.low is None and port.high is None for port in arena.outputs)
+        self._is_discrete = len(arena.outputs) > 1 and has_no_ranges
+        self.action_space = spaces.Discrete(len(arena.outputs)) if self._is_discrete else self._box
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
-        course = int(self.np_random.integers(SET_SIZE)) if seed is None else seed % 2**63
-        self._stepper = EpisodeStepper(self._arena.compiled(), self._arena.game, course)
+        episode_seed = int(self.np_random.integers(SET_SIZE)) if seed is None else seed % 2**63
+        self._stepper = EpisodeStepper(self._arena.compiled(), self._arena.game, episode_seed)
         return self._observe(), {}
 
     def _observe(self) -> Floats:
@@ -48,25 +52,34 @@ class GameEnv(gymnasium.Env[Floats, Any]):
         return self._stepper.inputs.copy()
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        stepper, state = self._stepper, self._stepper.state
-        before, count = float(state.fitness), len(stepper.outputs)
-        stepper.outputs[:] = (
-            one_hot(count, int(action)) if self._choosing else np.clip(action, self._box.low, self._box.high)
-        )
+        stepper = self._stepper
+        state = stepper.state
+        fitness_before = float(state.fitness)
+        if self._is_discrete:
+            stepper.outputs[:] = one_hot(len(stepper.outputs), int(action))
+        else:
+            stepper.outputs[:] = np.clip(action, self._box.low, self._box.high)
         if not state.done and stepper.do(STEP):
             stepper.do(FINISH)
-        done, timed_out = bool(state.done), bool(state.tick >= self._arena.options.max_ticks)
-        info = {"is_success": bool(state.success)} if done else {}
-        return self._observe(), float(state.fitness) - before, done and not timed_out, timed_out, info
+        reward = float(state.fitness) - fitness_before
+        truncated = bool(state.tick >= self._arena.options.max_ticks)
+        terminated = bool(state.done) and not truncated
+        info = {"is_success": bool(state.success)} if state.done else {}
+        return self._observe(), reward, terminated, truncated, info
 
     def render(self) -> Any:
         if self.render_mode != "rgb_array":
             return None
-        from evolve_viewer.stage import picture
+        from evolve_viewer.drawing.stage import picture
 
         return picture(self._arena.game.look, self._arena.options, self._stepper.state)
 
 
-for _entry in catalogue():
-    if _entry["seats"] == 1:
-        gymnasium.register(f"evolve/{_entry['name']}-v{_entry['version']}", GameEnv, kwargs={"game": _entry["name"]})  # type: ignore[arg-type]
+def _register_games() -> None:
+    for entry in catalogue():
+        if entry["seats"] == 1:
+            name = entry["name"]
+            gymnasium.register(f"evolve/{name}-v{entry['version']}", GameEnv, kwargs={"game": name})  # type: ignore[arg-type]
+
+
+_register_games()

@@ -1,5 +1,7 @@
 """Each rule on its own, with the test as the mouse and as the enemies."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from evolve_games.mouse import habits, rules, world
@@ -11,7 +13,7 @@ from support import stepper_of, wait_for
 import evolve
 from evolve.arenas.compiled.compiled_game import OBSERVE, STEP
 from evolve.game import HALF, X, Y, gap
-from evolve.play import scores
+from evolve.play import coach, scores
 
 
 class Scene:
@@ -164,6 +166,24 @@ def test_a_stand_in_does_what_the_person_was_seen_to_do():
     chances = np.diff(habits.tables(tuple(scene.state.deeds.ravel()))[habits.MICE.index("stand-in")], prepend=0)
     assert chances[[0, 3], 1, 2 * habits.STAND + 1].min() > 0.99
     assert chances.sum(axis=2) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("algorithm", ["es", "neat"])
+def test_a_coach_keeps_its_population_and_offers_only_a_better_network(algorithm, monkeypatch):
+    monkeypatch.setattr(coach, "NICENESS", 0)
+    monkeypatch.setattr(coach, "ROUND_SECONDS", 0.05)
+    monkeypatch.setattr(coach, "CLEAR_LEAD", 6.0)  # so that luck cannot fail this test
+    Path("mine.toml").write_text(f'game = "mouse"\nalgorithm = "{algorithm}"')
+    champion = evolve.load("mouse").network
+    idle = champion.with_parameters(np.zeros((1, len(champion.parameters)), np.float32))
+    trainer = coach.Coach("mine.toml", {})
+    assert trainer.improve(champion, {"max_ticks": 1}) is None  # nothing can be won in one tick
+    generations = trainer.manager.algorithm.generation
+
+    better = trainer.improve(idle, {"max_ticks": 600})  # only the first round's population can be this good so soon
+    assert better is not None
+    assert trainer.manager.arena.options.max_ticks == 600
+    assert trainer.manager.algorithm.generation > generations > 0
 
 
 def test_enemies_learn_in_play_keep_it_and_can_be_frozen_or_reset():

@@ -11,11 +11,13 @@ import av
 import numpy as np
 import pygame
 import pytest
-from evolve_viewer import playing, plots, theme, watching, window
-from evolve_viewer.curves import band, group_by_settings, read_curves
-from evolve_viewer.duel_screen import DuelScreen
+from evolve_viewer import playing, plots, watching, window
+from evolve_viewer.drawing import theme
+from evolve_viewer.drawing.particles import Particles
 from evolve_viewer.menu import MenuScreen
-from evolve_viewer.particles import Particles
+from evolve_viewer.playing.duel_screen import DuelScreen
+from evolve_viewer.plots.comparison import band, group_by_settings
+from evolve_viewer.plots.curves import read_curves
 from evolve_viewer.watching import Choices
 from PIL import Image, ImageGrab
 from support import cli, cli_json, create, generations, outcome, start, wait_for
@@ -23,6 +25,7 @@ from support import cli, cli_json, create, generations, outcome, start, wait_for
 import evolve
 from evolve.config.presets import preset_names
 from evolve.play.scores import personal_record
+from evolve.storage.reader import FolderReader
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +79,7 @@ def test_every_overlay_key_changes_the_picture_and_changes_it_back(run):
     assert screen.closed
 
 
-def test_pause_step_speed_and_course(run):
+def test_pause_step_speed_and_seed(run):
     screen = watching.make_screen(run, Choices())
     show = screen.show
     press(screen, "space")
@@ -96,16 +99,27 @@ def test_the_timeline_and_the_story(run):
     screen = watching.make_screen(run, Choices())
     show, crowned = screen.show, [row.generation for row in run.history() if row.new_champion]
     press(screen, "home", "right", "right", "right", "left")
-    assert (show.mode, show.take.info.generation) == ("pinned", 2)
+    assert (show.mode, show.player.info.generation) == ("pinned", 2)
     box, plot, scale = screen.timeline.box, screen.timeline.plot, screen.timeline.scale
     click(screen, ((box.x + plot.x + plot.width * 7 / 11) * scale, (box.y + 60) * scale))
-    assert show.take.info.generation == 7
+    assert show.player.info.generation == 7
     press(screen, "t", "up", "up", "up")
     while show.mode == "story":
         screen.update(0.1)
     told = [episode["generation"] for episode in show.finished]
     assert (told[0], told[-1], told) == (0, crowned[-1], sorted(set(told)))
     assert len(told) > 2
+
+
+def test_a_kept_champion_is_shown_under_its_own_options():
+    changed = evolve.train("cartpole", seed=1, generations=3, settings={"population": 20, "options.max_ticks": 50})
+    evolve.resume(changed, generations=6, settings={"options.max_ticks": 80})
+    (generation,) = changed.summary()["kept_champions"]
+    screen = watching.make_screen(changed, Choices(generation=generation))
+    frame(screen, 0.1)
+    assert screen.show.arena.options.max_ticks == 50
+    press(screen, "end")
+    assert screen.show.arena.options.max_ticks == 80
 
 
 def test_a_replay_ends_on_exactly_the_recorded_score(run):
@@ -130,9 +144,9 @@ def test_it_follows_a_run_from_before_its_first_generation():
         screen.show.feed.refresh()
         for _ in range(10):
             frame(screen, 0.1)
-        shown.append(screen.show.take.info.generation)
+        shown.append(screen.show.player.info.generation)
     assert shown == [0, live.champion().info.generation] != [0, 0]
-    assert len(screen.show.ghosts[1].states) == 60
+    assert len(screen.show.ghosts.replay.states) == 60
 
 
 @pytest.mark.parametrize("name", preset_names())
@@ -216,12 +230,12 @@ def test_runs_that_differ_only_by_seed_become_a_band():
         for n in range(4)
     ]
     evolve.resume(runs[3], generations=9, settings={"neat.add_link": 0.5})
-    groups = group_by_settings([read_curves(run, "generations") for run in runs])
+    groups = group_by_settings([read_curves(FolderReader(run), "generations") for run in runs])
     assert [(label[:15], len(members)) for label, members in groups.items()] == [
         ("population = 20", 3),
         ("population = 21", 1),
     ]
-    assert band(groups[next(iter(groups))], "best")[1][1][0] == np.median([run.history()[0].best for run in runs[:3]])
+    assert band(groups[next(iter(groups))], "best").median[0] == np.median([run.history()[0].best for run in runs[:3]])
     assert "median and quartiles of 3 seeds" in plots.plot(["all"], Path("a.svg"), "generations").read_text()
     assert "neat.add_link" in plots.plot([runs[3]], Path("b.svg"), "generations").read_text()
 
@@ -229,7 +243,9 @@ def test_runs_that_differ_only_by_seed_become_a_band():
 def test_runs_of_one_generation_can_be_seen_in_a_comparison():
     for seed in range(2):
         evolve.train("xor", f"brief/{seed}", seed=seed, generations=1)
-    assert list(group_by_settings([read_curves(run, "time") for run in evolve.Run.find_all("brief")])) == ["brief"]
+    assert list(
+        group_by_settings([read_curves(FolderReader(run), "time") for run in evolve.Run.find_all("brief")])
+    ) == ["brief"]
     pixels = np.array(Image.open(plots.plot(["brief"], Path("a.png"), "time")).convert("RGB"))
     assert (pixels[len(pixels) * 2 // 3 :] == theme.SERIES[0]).all(axis=2).sum() > 50  # below the legend
 

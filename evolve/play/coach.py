@@ -1,59 +1,85 @@
 """Evolving a person's opponents against a stand-in for them. This runs in a worker, so that no frame waits for it."""
 
+import math
 import os
 import secrets
-import time
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from evolve.algorithms.base import Evaluations
-from evolve.arenas.statistics import generation_stats
 from evolve.backends.local.context import ExecutionContext
 from evolve.backends.local.threads import Threads
 from evolve.backends.local.worker import Host
+from evolve.config.plan import RunPlan
 from evolve.network.form import Networks, join
-from evolve.seeds import training_seeds, validation_seeds
 from evolve.targets.target import resolve_target
+from evolve.training.counters import Counters
+from evolve.training.manager import PopulationManager
+from evolve.training.recovery import fresh_manager
+from evolve.training.validation.base import ValidationState
 
-ROUND_SECONDS, NICENESS, DOUBT = 5.0, 10, 2.0
-BRISK = {"population": 64, "episodes": 3}  # with one core and a person waiting, many small generations do best
+ROUND_SECONDS = 5.0
+NICENESS = 10
+ROUND_SETTINGS = {"population": 64, "episodes": 3, "validation_episodes": 16}
+"""With one core and a person waiting, many small generations do best. Only the closing contest needs to be sure."""
+CONTEST_EPISODES = 200
+CLEAR_LEAD = 2.0
+"""The lead, in standard errors, with which a network must win the closing contest."""
 
 
 class Coach(Host):
-    """It breeds with the settings of `target`, on one core."""
+    """Trains one population in short rounds, on one core, with the settings of `target`."""
 
     def __init__(self, target: str, options: Mapping[str, Any]) -> None:
         if hasattr(os, "nice"):
             os.nice(NICENESS)
-        self._target = resolve_target(target).with_layer({"options": dict(options), **BRISK})
+        self._target = resolve_target(target).with_layer({"options": dict(options), **ROUND_SETTINGS})
         self._context = ExecutionContext(Threads(1))
-        self._state: Any = None
+        self.manager: PopulationManager | None = None
+        """The manager of the latest round."""
 
     def improve(self, holder: Networks, stand_in: Mapping[str, Any]) -> Networks | None:
-        """Breed for one more round. Return a network that clearly beats `holder` against the stand-in, if any does."""
-        changes = {"options": dict(stand_in), "seed": secrets.randbits(32)}
-        plan = self._target.plan(changes, self._context)
-        if plan.algorithm(holder.scaling).validate(holder):  # a config of the user's describes another shape
-            plan = self._target.plan(changes | {"algorithm": "neat"}, self._context)
-        (config, arena), algorithm = plan, plan.algorithm(holder.scaling)
-        if self._state is None:
-            algorithm.begin(holder)
-        else:
-            algorithm.generation = self._state[0]
-            algorithm.restore(self._state[1])
-            algorithm.forget_records()
-        best, deadline = holder, time.monotonic() + ROUND_SECONDS
-        while time.monotonic() < deadline:
-            networks = algorithm.ask()
-            figures = generation_stats(
-                arena.play(networks, training_seeds(config.seed, algorithm.generation, config.episodes))
-            )
-            best = networks.single(figures.fittest)
-            algorithm.tell(Evaluations(figures.fitness))
-        self._state, best = (algorithm.generation, algorithm.state()), algorithm.mean_solution() or best
-        lead = np.subtract(
-            *arena.play(join([best, holder]), validation_seeds(config.seed, 0, config.validation_episodes)).fitness
-        )
-        return best if lead.mean() > DOUBT * lead.std() / np.sqrt(len(lead)) else None
+        """Train for one more round.
+
+        Args:
+            holder: The network that the person is playing against now.
+            stand_in: The game's options under which a scripted player behaves as the person does.
+
+        Returns:
+            A network that clearly beats `holder` against the stand-in on fresh seeds, if there is one.
+        """
+        plan = self._plan_round(holder, stand_in)
+        manager = _continued(self.manager, plan) if self.manager else fresh_manager(plan, holder)
+        self.manager = manager
+        manager.train(overtime=math.inf)  # On a busy machine, a round must still finish its one generation.
+        challenger = manager.algorithm.mean_solution()
+        if challenger is None and manager.champion:
+            challenger = manager.champion.network
+        if challenger and _clearly_beats(challenger, holder, manager):
+            return challenger
+        return None
+
+    def _plan_round(self, holder: Networks, stand_in: Mapping[str, Any]) -> RunPlan:
+        settings = {"options": dict(stand_in), "seed": secrets.randbits(32)}
+        plan = self._target.plan(settings, self._context, time=ROUND_SECONDS)
+        problems = plan.algorithm(holder.scaling).validate(holder)
+        if problems:  # The user's config describes a network of another shape, and NEAT can start from any.
+            return self._target.plan(settings | {"algorithm": "neat"}, self._context, time=ROUND_SECONDS)
+        return plan
+
+
+def _continued(earlier: PopulationManager, plan: RunPlan) -> PopulationManager:
+    """A manager for `plan` with the population of an earlier one. Scores against the old stand-in are forgotten."""
+    algorithm = plan.algorithm(earlier.algorithm.problem.scaling)
+    algorithm.generation = earlier.algorithm.generation
+    algorithm.restore(earlier.algorithm.state())
+    algorithm.forget_records()
+    return PopulationManager(plan, algorithm, Counters(generations=algorithm.generation), ValidationState())
+
+
+def _clearly_beats(challenger: Networks, holder: Networks, manager: PopulationManager) -> bool:
+    """Play both on the same seeds, which played no part in the round."""
+    seeds = manager.validator.fresh_seeds(manager.validation, CONTEST_EPISODES)
+    challenger_scores, holder_scores = manager.arena.play(join([challenger, holder]), seeds).fitness
+    leads = challenger_scores - holder_scores
+    standard_error = leads.std() / math.sqrt(len(leads))
+    return bool(leads.mean() > CLEAR_LEAD * standard_error)

@@ -13,17 +13,22 @@ class Series:
     """One duel after another."""
 
     def __init__(self, arena: CompiledArena, champion: Networks, learning: bool = True) -> None:
-        self.arena, self.results, self._learning = arena, list[Duel](), learning
-        self._think = Policy(champion).activate
+        self.arena = arena
+        self.results: list[Duel] = []
+        """The duels that have been played to their end."""
+        self._learning = learning
+        self._policy = Policy(champion)
         self.begin()
 
     def begin(self, seed: int | None = None) -> None:
-        assert self.arena.game.duel is not None
-        memory = load_memory(self.arena.name, self.arena.option_values) if self._learning else {}
-        self._opponent = Opponent(self._think, memory)
-        self.duel = self.arena.game.duel(
-            self.arena.options, self._opponent, secrets.randbits(32) if seed is None else seed
-        )
+        """Start the next duel, by default on a random seed."""
+        arena = self.arena
+        assert arena.game.duel is not None
+        if seed is None:
+            seed = secrets.randbits(32)
+        memory = load_memory(arena.name, arena.option_values) if self._learning else {}
+        self._opponent = Opponent(self._policy.activate, memory)
+        self.duel = arena.game.duel(arena.options, self._opponent, seed)
 
     def settle(self) -> None:
         """Save a duel that has just ended. Only a win has a score that compares with the champion's."""
@@ -32,4 +37,4 @@ class Series:
             if self._learning:
                 save_memory(self.arena.name, self.arena.option_values, self._opponent.memory)
             if self.duel.won:
-                save_score(self.arena.name, self.arena.option_values, self.duel.fitness, True)
+                save_score(self.arena.name, self.arena.option_values, self.duel.fitness, success=True)

@@ -1,11 +1,11 @@
-"""A person's scores, and what opponents have learned of them: per user, apart for each game and set of options."""
+"""A user's scores, and what opponents have learned of them. Both are kept for each game and set of options."""
 
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from evolve.errors import DamagedError, log
 from evolve.files import parse_object, set_aside, sqlite_code, user_folder
@@ -14,7 +14,16 @@ SCHEMA = """
     CREATE TABLE IF NOT EXISTS scores (game, options, fitness, success, played DEFAULT CURRENT_TIMESTAMP);
     CREATE TABLE IF NOT EXISTS memories (game, options, memory, PRIMARY KEY (game, options));
 """
-DAMAGE = {sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR}
+DAMAGE_CODES = {sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR}
+
+
+class PersonalRecord(TypedDict):
+    """How a person has done at one game, with one set of options."""
+
+    games: int
+    mean: float
+    best: float
+    success_rate: float
 
 
 def _path() -> Path:
@@ -34,7 +43,7 @@ def _execute(sql: str, *parameters: object) -> list[Any]:
         try:
             return _execute_once(sql, parameters)
         except sqlite3.Error as error:
-            if sqlite_code(error) not in DAMAGE:
+            if sqlite_code(error) not in DAMAGE_CODES:
                 raise
             log.warning("Your scores in %s are damaged (%s), and start afresh.", _path(), error)
         set_aside(_path())
@@ -49,18 +58,19 @@ def _key(options: Mapping[str, Any]) -> str:
 
 
 def save_score(game: str, options: Mapping[str, Any], fitness: float, success: bool) -> None:
+    """Record one game that this user has finished."""
     sql = "INSERT INTO scores (game, options, fitness, success) VALUES (?, ?, ?, ?)"
     _execute(sql, game, _key(options), fitness, success)
 
 
-def personal_record(game: str, options: Mapping[str, Any]) -> dict[str, float] | None:
+def personal_record(game: str, options: Mapping[str, Any]) -> PersonalRecord | None:
     """The number of games that this user has played with these options, and their scores."""
     if not _path().exists():
         return None
     sql = "SELECT count(*), avg(fitness), max(fitness), avg(success) FROM scores WHERE game = ? AND options = ?"
     for games, mean, best, success_rate in _execute(sql, game, _key(options)):
         if games:
-            return {"games": games, "mean": mean, "best": best, "success_rate": success_rate}
+            return PersonalRecord(games=games, mean=mean, best=best, success_rate=success_rate)
     return None
 
 

@@ -1,6 +1,6 @@
 """`history.sqlite`: each generation's figures, past bests, and the run's latest summary.
 
-It is the feed that viewers read while training goes on. Every snapshot holds a copy of it, from which resuming
+Viewers read it while training goes on. Every snapshot holds a copy of it, from which resuming
 rewrites it, so it can never disagree with the population. This module imports nothing heavy: `status` uses it.
 """
 
@@ -14,8 +14,11 @@ from urllib.parse import quote
 from evolve.errors import DamagedError
 from evolve.files import FORMAT, refuse_newer
 
-WRITER_PATIENCE = 2.0  # seconds
+BUSY_SECONDS = 2.0
+"""How long a reader waits for the trainer to finish a write."""
 SQLITE_HEADER_BYTES = 20
+WAL_VERSIONS = b"\x02\x02"
+"""The last two of those bytes, in a database that uses a write-ahead log."""
 
 
 class Row(NamedTuple):
@@ -28,22 +31,29 @@ class Row(NamedTuple):
     worst: float | None
     population: int
     species: int
+    """How many species there were."""
     evaluations: int
     steps: int
     seconds: float
     success: float
     invalid: int
+    """How many genomes had no finite score."""
     nodes: int | None
+    """With `edges`, the size of the fittest network."""
     edges: int | None
     distance: float
+    """The mean genetic distance between genomes."""
     validation: float | None
+    """With `validation_success`, the champion's figures on fresh seeds."""
     validation_success: float | None
     new_champion: int
+    """1 if the champion changed in this generation, and otherwise 0."""
     event: str | None
+    """A change that came before this generation, such as one of settings, in words."""
 
 
 class Best(NamedTuple):
-    """A generation's best network, or the champion that it crowned, with the courses on which it earned `fitness`."""
+    """A generation's best network, or the champion that it crowned, with the seeds on which it earned `fitness`."""
 
     generation: int
     champion: int
@@ -52,13 +62,15 @@ class Best(NamedTuple):
     fitness: float | None
     first_seed: int
     scores: str
-    """A JSON list of its score on each course. Their seeds count up from `first_seed`."""
+    """A JSON list of its score in each episode. The seeds count up from `first_seed`."""
     options: str
     network: bytes
 
 
 def _table(name: str, columns: tuple[str, ...]) -> str:
-    return f"CREATE TABLE {name} (generation INTEGER PRIMARY KEY, {', '.join(columns[1:])})"
+    """The statement that makes a table with a row for each generation."""
+    declared = ["generation INTEGER PRIMARY KEY" if column == "generation" else column for column in columns]
+    return f"CREATE TABLE {name} ({', '.join(declared)})"
 
 
 TABLES = (
@@ -72,12 +84,16 @@ SCHEMA = f"{'; '.join(TABLES)}; INSERT INTO summary VALUES (NULL); PRAGMA user_v
 
 def side_files(path: Path) -> list[Path]:
     """The files that SQLite may keep beside a database."""
-    return [path.with_name(f"{path.name}-{ending}") for ending in ("journal", "wal", "shm")]
+    return [_side_file(path, ending) for ending in ("journal", "wal", "shm")]
+
+
+def _side_file(path: Path, ending: str) -> Path:
+    return path.with_name(f"{path.name}-{ending}")
 
 
 def was_cut_off(path: Path) -> bool:
     """Whether a trainer died in the middle of writing this history, which is no damage."""
-    return side_files(path)[0].exists()
+    return _side_file(path, "journal").exists()
 
 
 def database_uri(path: PurePath) -> str:
@@ -89,8 +105,8 @@ def database_uri(path: PurePath) -> str:
 def _would_start_a_log(path: Path) -> bool:
     """Whether this is a history of format 1 at rest. SQLite would put files beside it, only to read it."""
     with path.open("rb") as file:
-        uses_log = file.read(SQLITE_HEADER_BYTES).endswith(b"\x02\x02")
-    return uses_log and not side_files(path)[1].exists()
+        uses_log = file.read(SQLITE_HEADER_BYTES).endswith(WAL_VERSIONS)
+    return uses_log and not _side_file(path, "wal").exists()
 
 
 @contextmanager
@@ -99,7 +115,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         mode = "mode=ro&immutable=1" if _would_start_a_log(path) else "mode=ro"
         uri = f"{database_uri(path.absolute())}?{mode}"
-        with closing(sqlite3.connect(uri, uri=True, timeout=WRITER_PATIENCE)) as database:
+        with closing(sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS)) as database:
             refuse_newer(path, database.execute("PRAGMA user_version").fetchone()[0])
             _check_tables(database)
             yield database
@@ -110,7 +126,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _check_tables(database: sqlite3.Connection) -> None:
-    """A view or a trigger is a program, which might never end. So the tables must be ours, and have none."""
+    """Refuse tables that are not ours, and any trigger. A view or a trigger is a program, which might never end."""
     entries = database.execute("SELECT type, sql FROM sqlite_master").fetchall()
     if not set(TABLES) <= {sql for _, sql in entries} or any(kind == "trigger" for kind, _ in entries):
         raise sqlite3.DatabaseError("its tables are not those of a history")

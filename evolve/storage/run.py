@@ -47,7 +47,7 @@ class Run(Folder):
         return [*super().own_paths(), *files, *folders, *self.snapshot_files(), *self.kept_champion_files().values()]
 
     def snapshot_files(self) -> list[Path]:
-        """The newest comes first."""
+        """The run's snapshots, with the newest first."""
         return sorted(self.snapshots.glob(SNAPSHOT_NAME), reverse=True)
 
     def kept_champion_files(self) -> dict[int, Path]:
@@ -57,7 +57,7 @@ class Run(Folder):
         return dict(sorted((int(number), path) for number, path in numbered.items() if number.isdecimal()))
 
     def exists(self) -> bool:
-        """Whether this is a run. A folder of the user's own is not one, even if it holds a `config.toml`."""
+        """Whether this folder holds a run. A folder of the user's own is not one, even if it holds a `config.toml`."""
         if self.snapshot_files():
             return True
         if not self.config_file.is_file():
@@ -75,14 +75,21 @@ class Run(Folder):
         return all(f"{path.name}.".startswith((*names, ".")) for path in self.path.glob("*"))
 
     def has_begun(self) -> bool:
-        """Whether a trainer has ever taken it up."""
+        """Whether a trainer has ever started on this run."""
         return self.history_file.exists() or bool(self.snapshot_files())
 
     @classmethod
     def find(cls, path: Place | None = None) -> "Run":
-        """The run in a folder, or under `checkpoints/` by that name, or with no path the newest one there."""
+        """Open a run that must exist.
+
+        Args:
+            path: Its folder, or its name under `checkpoints/`. By default, the newest run there.
+
+        Raises:
+            InputError: There is no such run.
+        """
         if path is None:
-            places = *HOME.glob("*"), *HOME.glob("*/seed-*"), *HOME.glob("*/*/seed-*")  # a study's runs count too
+            places = *HOME.glob("*"), *HOME.glob("*/seed-*"), *HOME.glob("*/*/seed-*")  # A study's runs count too.
             runs = [run for run in map(cls, places) if run.exists()]
             if not runs:
                 raise InputError(f"There is no run under {HOME.absolute()}. Name its folder, or start one with train.")
@@ -90,24 +97,18 @@ class Run(Folder):
         for run in cls(path), cls(HOME / path):
             if run.exists():
                 return run
-        folder = Path(path)
-        inside = [*folder.glob("seed-*/config.toml"), *folder.glob("*/seed-*/config.toml")]
-        if inside:
-            raise InputError(f"{folder} holds several runs. Name one, such as {min(inside).parent}.")
-        for name, kind in ("best.toml", "is a search, which keeps no runs"), ("config.toml", "is not a run"):
-            if (folder / name).is_file():
-                raise InputError(f'{folder} {kind}. Make one with: evolve train "{folder / name}"')
-        raise InputError(f"There is no run in {folder}: it has no config.toml.")
+        raise InputError(_why_no_run(Path(path)))
 
     @classmethod
     def find_all(cls, path: Place) -> "list[Run]":
-        """The run that `find` gives, or every run in a folder of runs."""
+        """Open the run that `find` gives, or every run in a folder of runs. Raises InputError if there is none."""
         place = Path(path) if Path(path).exists() else HOME / path
         configs = [] if cls(place).exists() else sorted(place.glob("**/config.toml"))
         runs = [cls(config.parent) for config in configs]
         return [run for run in runs if run.exists()] or [cls.find(path)]
 
     def last_written(self) -> int:
+        """When its settings or its snapshots last changed, in nanoseconds since 1970."""
         return max(path.stat().st_mtime_ns for path in (self.config_file, self.snapshots) if path.exists())
 
     def _snapshot(self, *wanted: str) -> "Snapshot | None":
@@ -120,7 +121,13 @@ class Run(Folder):
         return first_sound_snapshot(self.snapshot_files(), wanted)
 
     def config(self) -> dict[str, Any]:
-        """The run's settings as plain data. If their file is damaged or missing, they come from a snapshot."""
+        """The run's settings as plain data, nested as in its `config.toml`.
+
+        If that file is damaged or missing, they come from a snapshot.
+
+        Raises:
+            InputError: Neither can be read.
+        """
         self.check_readable()
         problem = InputError(f"{self.config_file} names no game, and there is no snapshot to rebuild it from.")
         table = {}
@@ -138,7 +145,18 @@ class Run(Folder):
         return dict(snapshot.notes["config"])
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        """Rows from the history. If its file is damaged or missing, they come from the copy in a snapshot."""
+        """Read the history with SQL. If its file is damaged or missing, the copy in a snapshot is read.
+
+        Args:
+            sql: A statement that reads the tables `generations`, `bests`, `species` or `summary`.
+            parameters: The values of its `?` marks.
+
+        Returns:
+            A tuple for each row.
+
+        Example:
+            >>> run.query("SELECT generation, best FROM generations WHERE best > ?", [100])
+        """
         self.check_readable()
         try:
             with reading(self.history_file) as database:
@@ -151,7 +169,11 @@ class Run(Folder):
             return database.execute(sql, parameters).fetchall()
 
     def summary(self) -> Summary:
-        """The figures that `evolve status --json` prints."""
+        """The run's present state and figures, which `evolve status --json` prints. `Summary` lists the keys.
+
+        Raises:
+            EvolveError: The summary is damaged, and no snapshot has a sound one.
+        """
         is_running = self.is_running()
         summary = self.recorded_summary()
         summary["run"] = str(self.path)
@@ -163,7 +185,8 @@ class Run(Folder):
         """The summary as its trainer last wrote it. That of a crashed run still says that it is running."""
         for (text,) in self.query("SELECT json FROM summary LIMIT 1"):
             with suppress(DamagedError):
-                if summary := stored_summary(parse_object(text)):
+                summary = stored_summary(parse_object(text))
+                if summary:
                     return summary
         snapshot = self._snapshot()
         summary = stored_summary(snapshot.notes["summary"] if snapshot else blank_summary(self.config()))
@@ -172,29 +195,43 @@ class Run(Folder):
         return summary
 
     def history(self) -> list[Row]:
-        """Every generation that is kept, in order."""
+        """The figures of each generation, in order. Past 50,000, only a sample of the older ones is kept."""
         return list(map(Row._make, self.query("SELECT * FROM generations ORDER BY generation")))
 
     def best(self, generation: int) -> Best:
-        """The best network of the kept generation that is nearest to this one."""
+        """The history's record of a generation's best network. For a network that can play, use `champion`.
+
+        Args:
+            generation: If this generation's best was not kept, the nearest one that was is taken.
+
+        Raises:
+            InputError: The run has not finished a generation.
+        """
         rows = self.query("SELECT * FROM bests ORDER BY abs(generation - ?), generation LIMIT 1", [generation])
         if not rows:
             raise InputError(f"{self.path} has not finished a generation yet.")
-        return Best(*rows[0])
+        return Best._make(rows[0])
 
     def champion(self, generation: int | None = None) -> "Champion":
-        """The run's champion, or with `generation` a past champion or the best of the nearest kept generation.
+        """The run's champion, or an earlier network.
+
+        Args:
+            generation: Take the past champion of this generation, or else the best of the nearest kept one.
 
         Raises:
             InputError: The run has no champion yet, or has not reached that generation.
+
+        Example:
+            >>> run.champion().activate([0.0, 1.0])
         """
         from evolve.storage.champion import Champion
 
         latest = self._latest_champion()
         if generation is None:
             return latest
-        if kept := self.kept_champion_files().get(generation):
-            return Champion.load(kept)
+        kept_file = self.kept_champion_files().get(generation)
+        if kept_file:
+            return Champion.load(kept_file)
         if generation == latest.info.generation:
             return latest
         count = self.recorded_summary()["generations"]
@@ -203,7 +240,7 @@ class Run(Folder):
         return Champion.from_best(self.best(generation), latest.info)
 
     def _latest_champion(self) -> "Champion":
-        """If the champion's file is damaged or missing, it comes from a snapshot."""
+        """The present champion. If its file is damaged or missing, it comes from a snapshot."""
         from evolve.storage.champion import Champion
 
         self.check_readable()
@@ -230,3 +267,14 @@ class Run(Folder):
             return 0, [], []
         arrays = snapshot.group("swarm")
         return snapshot.notes["summary"]["generations"], unpack_networks(arrays), arrays["species"].tolist()
+
+
+def _why_no_run(folder: Path) -> str:
+    """Say what a folder holds in place of a run, and what to do about it."""
+    inside = [*folder.glob("seed-*/config.toml"), *folder.glob("*/seed-*/config.toml")]
+    if inside:
+        return f"{folder} holds several runs. Name one, such as {min(inside).parent}."
+    for name, kind in ("best.toml", "is a search, which keeps no runs"), ("config.toml", "is not a run"):
+        if (folder / name).is_file():
+            return f'{folder} {kind}. Make one with: evolve train "{folder / name}"'
+    return f"There is no run in {folder}: it has no config.toml."

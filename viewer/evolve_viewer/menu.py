@@ -1,13 +1,14 @@
 """The menu that bare `evolve` opens: pick a game, and what to do with it."""
 
 import math
+from typing import NamedTuple
 
 import pygame
 
 from evolve.game import Box, blend
 from evolve.targets.catalogue import catalogue
-from evolve_viewer import chrome, theme
-from evolve_viewer.pen import Pen
+from evolve_viewer.drawing import chrome, theme
+from evolve_viewer.drawing.pen import Pen
 from evolve_viewer.window import run_window
 
 ACTIONS = {"play": "Play it", "watch": "Watch its champion", "evolve": "Watch it evolve"}
@@ -16,6 +17,14 @@ COLUMNS = 3
 GAP = 8.0
 BUTTON_HEIGHT = 46.0
 MOVES = {"left": -1, "right": 1, "up": -COLUMNS, "down": COLUMNS}
+
+
+class Choice(NamedTuple):
+    """What was picked in the menu."""
+
+    action: str
+    """One of the keys of ACTIONS."""
+    game: str
 
 
 def _wrap(pen: Pen, text: str, room: float, most_lines: float) -> list[str]:
@@ -36,7 +45,7 @@ class MenuScreen:
         self.closed = False
         names = [entry["name"] for entry in self.entries]
         self.selected = names.index(selected) if selected in names else 0
-        self.choice: tuple[str, str] | None = None
+        self.choice: Choice | None = None
         self.targets: dict[int | str, pygame.Rect] = {}
         """Where each game and each action was last drawn."""
 
@@ -49,7 +58,7 @@ class MenuScreen:
         if isinstance(target, int):
             self.selected = target % len(self.entries)
         elif self._offers(target):
-            self.choice = (target, self.entries[self.selected]["name"])
+            self.choice = Choice(target, self.entries[self.selected]["name"])
             self.closed = True
 
     def handle(self, event: pygame.event.Event) -> None:
@@ -99,7 +108,7 @@ class MenuScreen:
         self.targets[place] = pen.box(*box)
 
 
-def choose(selected: str | None = None) -> tuple[str, str] | None:
+def choose(selected: str | None = None) -> Choice | None:
     """Show the menu. Return the action and the game that were picked, or None if it was closed."""
     screen = MenuScreen(selected)
     run_window(screen, "games")

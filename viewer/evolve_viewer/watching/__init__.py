@@ -11,18 +11,22 @@ from evolve.champions.loading import arena_for, find_run, load, open_run_game
 from evolve.errors import InputError
 from evolve.files import Place
 from evolve.storage.outputs import check_output
-from evolve_viewer.feed import Feed, RunFeed
-from evolve_viewer.recording import ENDINGS, RATE, write_movie
-from evolve_viewer.show import Mode, Show
-from evolve_viewer.stage import Overlays
-from evolve_viewer.watch_screen import WatchScreen
+from evolve.storage.reader import FolderReader
+from evolve_viewer.drawing.stage import Overlays
+from evolve_viewer.watching.feed import Feed, RunFeed
+from evolve_viewer.watching.recording import ENDINGS, RATE, write_movie
+from evolve_viewer.watching.screen import WatchScreen
+from evolve_viewer.watching.show import Mode, Show
 from evolve_viewer.window import WINDOW_SIZE, parse_size, require_display, run_window
 
 RECORDING_SIZE = (880, 560)
-RECORDED_FRAMES, LONGEST_STORY = 250, 1500
+RECORDED_FRAMES = 250
+LONGEST_STORY = 1500  # frames
 
 
 class Choices(NamedTuple):
+    """How watching starts. Each field is the flag of `evolve watch` that has its name."""
+
     generation: int | None = None
     seed: int | None = None
     vision: bool = True
@@ -35,18 +39,27 @@ class Choices(NamedTuple):
 def make_screen(source: Place | None, choices: Choices, interactive: bool = True) -> WatchScreen:
     """The screen for a run, a champion file, or a game's pretrained champion."""
     run = find_run(source)
-    feed = RunFeed(run) if run else Feed(load(source))
-    if choices.generation is not None and not run:
-        raise InputError("--generation needs a run. A champion has no history.")
-    if choices.generation and not feed.live and choices.generation >= feed.summary["generations"]:
-        raise InputError(
-            f"There is no generation {choices.generation}: this run has {feed.summary['generations']}, from 0."
-        )
-    mode: Mode = "story" if choices.story and run else "follow" if choices.generation is None else "pinned"
-    show = Show(feed, mode, choices.generation or 0, choices.seed, choices.game)
+    feed = RunFeed(FolderReader(run)) if run else Feed(load(source))
+    if choices.generation is not None:
+        _check_generation(choices.generation, feed)
+    mode: Mode = "follow"
+    if choices.story and run:
+        mode = "story"
+    elif choices.generation is not None:
+        mode = "pinned"
+    show = Show(feed, mode, generation=choices.generation or 0, seed=choices.seed, game=choices.game)
     show.with_swarm = choices.swarm
-    title = Path(feed.summary["game"] if run else show.arena.name).name
-    return WatchScreen(show, title, Overlays(vision=choices.vision), interactive)
+    game = feed.summary["game"] if feed.summary else show.arena.name
+    return WatchScreen(show, Path(game).name, Overlays(vision=choices.vision), interactive)
+
+
+def _check_generation(generation: int, feed: Feed) -> None:
+    """Refuse a generation that the source has not reached and is not training towards."""
+    if feed.summary is None:
+        raise InputError("--generation needs a run. A champion has no history.")
+    count = feed.summary["generations"]
+    if generation > 0 and generation >= count and not feed.live:
+        raise InputError(f"There is no generation {generation}: this run has {count}, from 0.")
 
 
 def watch(source: Place | None, choices: Choices) -> dict[str, Any]:
@@ -56,7 +69,8 @@ def watch(source: Place | None, choices: Choices) -> dict[str, Any]:
     if arena.has_own_window:
         arena.show(load(source).network)
         return {"episodes": []}
-    size, screen = parse_size(choices.size, WINDOW_SIZE), make_screen(source, choices)
+    size = parse_size(choices.size, WINDOW_SIZE)
+    screen = make_screen(source, choices)
     require_display("To watch without one, add --record FILE.gif.")
     screen.show.feed.follow()
     run_window(screen, screen.title, size)
@@ -66,13 +80,15 @@ def watch(source: Place | None, choices: Choices) -> dict[str, Any]:
 def record(source: Place | None, choices: Choices, path: Path, frames: int | None) -> dict[str, Any]:
     """Record what the window would show. With no number of frames, a story is recorded to its end."""
     check_output(path, ENDINGS)
-    surface, screen = pygame.Surface(parse_size(choices.size, RECORDING_SIZE)), make_screen(source, choices, False)
-    if screen.show.take is None:
+    surface = pygame.Surface(parse_size(choices.size, RECORDING_SIZE))
+    screen = make_screen(source, choices, interactive=False)
+    if screen.show.player is None:
         raise InputError("This run has no champion to record yet.")
     whole_story = frames is None and screen.show.mode == "story"
+    most_frames = LONGEST_STORY if whole_story else frames or RECORDED_FRAMES
 
     def pictures() -> Iterator[Image.Image]:
-        for _ in range(frames or (LONGEST_STORY if whole_story else RECORDED_FRAMES)):
+        for _ in range(most_frames):
             screen.update(1 / RATE)
             if whole_story and screen.show.mode != "story":
                 return

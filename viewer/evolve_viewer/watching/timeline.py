@@ -7,16 +7,15 @@ import pygame
 from numpy.typing import NDArray
 
 from evolve.game import Box, blend
+from evolve.storage.reader import Curve
 from evolve.wording import amount
-from evolve_viewer import theme
-from evolve_viewer.chrome import card
-from evolve_viewer.feed import Feed
-from evolve_viewer.pen import Pen
+from evolve_viewer.drawing import theme
+from evolve_viewer.drawing.chrome import card
+from evolve_viewer.drawing.pen import Pen
+from evolve_viewer.watching.feed import Feed
 
-# The columns of a feed's curve.
-GENERATION, BEST, MEAN, STDEV, VALIDATION = range(5)
-# The name, column and colour of each line.
-LINES = (("mean", MEAN, theme.MEAN), ("best", BEST, theme.BEST), ("champion", VALIDATION, theme.CHAMPION))
+# The label, the field of the curve and the colour of each line.
+LINES = (("mean", "mean", theme.MEAN), ("best", "best", theme.BEST), ("champion", "validation", theme.CHAMPION))
 MOST_MARKS = 60  # for new champions
 
 
@@ -33,6 +32,12 @@ def _label(value: float) -> str:
     return sign + amount(abs(value))
 
 
+def _drawable(curve: Curve) -> Curve:
+    """Return the points at which every score is finite, clipped so that their differences are finite too."""
+    finite = np.isfinite([curve.best, curve.mean, curve.stdev, curve.validation]).all(axis=0)
+    return Curve._make(np.clip(series[finite], -1e100, 1e100) for series in curve)
+
+
 class Timeline:
     """One state of the curve in a box of one size, drawn once."""
 
@@ -41,20 +46,20 @@ class Timeline:
         self.scale = pen.scale
         self.curve = feed.curve
         self.plot = Box(56, 36, box.width - 76, box.height - 60)
-        self.last = max(1.0, float(self.curve[:, GENERATION].max(initial=0)))
+        self.last = max(1.0, float(self.curve.generation.max(initial=0)))
         self._image = pygame.Surface(pen.box(*box).size)
         self._image.fill(theme.BACKGROUND)
         image_pen = Pen(self._image, pen.scale)
         card(image_pen, Box(0, 0, box.width, box.height), "fitness by generation" if box.width > 440 else "fitness")
         self._draw_legend(image_pen)
-        rows = self.curve[np.isfinite(self.curve).all(axis=1)]
-        if len(rows):
-            self._draw_curves(image_pen, np.clip(rows, -1e100, 1e100), feed.crowned)
+        drawable = _drawable(self.curve)
+        if len(drawable.generation):
+            self._draw_curves(image_pen, drawable, feed.crowned)
 
-    def _draw_curves(self, pen: Pen, rows: NDArray[np.float64], crowned: list[int]) -> None:
+    def _draw_curves(self, pen: Pen, curve: Curve, crowned: list[int]) -> None:
         """Draw the population's spread, the axes, the lines, and a mark at each generation in `crowned`."""
         plot = self.plot
-        scores = rows[:, [BEST, MEAN, VALIDATION]]
+        scores = np.array([curve.best, curve.mean, curve.validation])
         span = max(np.ptp(scores), 1e-6 * np.abs(scores).max())
         margin = 0.06 * span or 1  # the axis needs some height even if every score is 0
         low = scores.min() - margin
@@ -64,10 +69,10 @@ class Timeline:
             return plot.y + plot.height * (1 - np.clip((values - low) / (high - low), 0, 1))  # type: ignore[no-any-return]
 
         def path(values: NDArray[np.float64]) -> list[tuple[float, float]]:
-            return list(zip(map(self._x, rows[:, GENERATION].tolist()), height(values).tolist(), strict=True))
+            return list(zip(map(self._x, curve.generation.tolist()), height(values).tolist(), strict=True))
 
-        upper = np.minimum(rows[:, MEAN] + rows[:, STDEV], rows[:, BEST])
-        lower = rows[:, MEAN] - rows[:, STDEV]
+        upper = np.minimum(curve.mean + curve.stdev, curve.best)
+        lower = curve.mean - curve.stdev
         pen.polygon(path(upper) + path(lower)[::-1], blend(theme.CARD, theme.MEAN, 0.12))
         for value in round_ticks(low, high, max(2, plot.height / 26)):
             y = round(float(height(np.array(value))) * pen.scale) / pen.scale  # on a whole pixel, to be sharp
@@ -75,10 +80,11 @@ class Timeline:
             pen.text(_label(value), (plot.x - 8, y), 11, theme.MUTED, "right")
         for value in round_ticks(0, self.last, plot.width / 70, least_step=1):
             pen.text(_label(value), (self._x(value), plot.y + plot.height + 13), 11, theme.MUTED)
-        for _, column, colour in LINES:
-            pen.line(path(rows[:, column]), colour, 1.6 if len(rows) < 120 or column == VALIDATION else 1)
+        for _, field, colour in LINES:
+            is_bold = len(curve.generation) < 120 or field == "validation"
+            pen.line(path(getattr(curve, field)), colour, 1.6 if is_bold else 1)
         for generation in crowned[:: len(crowned) // MOST_MARKS + 1]:
-            value = np.interp(generation, rows[:, GENERATION], rows[:, VALIDATION])
+            value = np.interp(generation, curve.generation, curve.validation)
             pen.circle((self._x(generation), float(height(np.array(value)))), 3, theme.CHAMPION)
 
     def _draw_legend(self, pen: Pen) -> None:

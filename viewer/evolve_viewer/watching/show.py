@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from evolve.arenas.replay import Replay
 from evolve.champions.loading import arena_for
 from evolve.seeds import evaluation_seeds
 from evolve.storage.champion import Champion
-from evolve_viewer.feed import Feed, Swarm
+from evolve.storage.reader import Swarm
+from evolve_viewer.watching.feed import Feed
 
 Mode = Literal["follow", "pinned", "story"]
 
@@ -21,6 +22,13 @@ WORTH_WAITING = 12.0  # a new champion waits for an episode that must end within
 LEAST_SHOWING = 0.5  # no episode is cut off before this many seconds
 CHAPTERS = 6  # about how many milestones a story has
 CHAPTER_SECONDS = 3.5
+
+
+class Ghosts(NamedTuple):
+    """The rest of a population, playing on the same seed as the network on screen."""
+
+    swarm: Swarm
+    replay: Replay
 
 
 class Show:
@@ -39,13 +47,12 @@ class Show:
         self.with_swarm = False
         self.seed = None if seed is None else int(evaluation_seeds(seed, 1)[0])
         """An unseen seed to play, or None to play those that the network was trained on."""
-        self.take: Champion | None = None
+        self.player: Champion | None = None
         """The network on screen."""
-        self.ghosts: tuple[Swarm, Replay] | None = None
-        """The rest of its population, and their episodes on the same seed."""
+        self.ghosts: Ghosts | None = None
         self.finished: list[dict[str, Any]] = []
         """The episodes that were seen to their end."""
-        self.course = 0
+        self.seed_index = 0
         """Which of the network's training seeds is being played."""
         self.chapter = 0
         self._first_generation = generation
@@ -58,35 +65,35 @@ class Show:
         if self.feed.champion:
             self.begin(self.feed.champion if self.mode == "follow" else self.feed.best(self._first_generation))
 
-    def begin(self, take: Champion | None, seed_index: int = 0) -> None:
-        """Start an episode of `take`, on the unseen seed if there is one, or else on one of its training seeds."""
-        if take is None:
+    def begin(self, player: Champion | None, seed_index: int = 0) -> None:
+        """Start an episode of `player`, on the unseen seed if there is one, or else on one of its training seeds."""
+        if player is None:
             return
-        info = take.info
-        self.arena = self._arena_of(take)
-        self.take = take
-        self.course = seed_index % max(1, len(info.seeds))
+        info = player.info
+        self.arena = self._arena_of(player)
+        self.player = player
+        self.seed_index = seed_index % max(1, len(info.seeds))
         if self.seed is None and info.seeds:
-            self.episode_seed = info.seeds[self.course]
-            self.recorded = info.scores[self.course] if info.scores else None
+            self.episode_seed = info.seeds[self.seed_index]
+            self.recorded = info.scores[self.seed_index] if info.scores else None
         else:
             self.episode_seed = self.seed or int(evaluation_seeds(0, 1)[0])
             self.recorded = None
-        self.replay = self.arena.replay(take.network, self.episode_seed)
+        self.replay = self.arena.replay(player.network, self.episode_seed)
         self.ghosts = None
         self.shown = 0.0  # seconds since the episode began
         self.lingered = 0.0  # seconds since it ended
         self._position = 1.0  # the ticks that should have been played by now
         if self.mode == "story":  # a chapter shows how the episode ends
-            length = int(self.arena.play(take.network, np.array([self.episode_seed])).ticks[0, 0])
+            length = int(self.arena.play(player.network, np.array([self.episode_seed])).ticks[0, 0])
             self._position = max(1.0, length - CHAPTER_SECONDS * self.replay.pace())
         self._catch_up()
 
-    def _arena_of(self, take: Champion) -> Arena:
+    def _arena_of(self, player: Champion) -> Arena:
         """Return the game with the options that a network was trained on. Each is opened only once."""
-        key = json.dumps(take.info.options)
+        key = json.dumps(player.info.options)
         if key not in self._arenas:
-            self._arenas[key] = arena_for(take, game=self._game)
+            self._arenas[key] = arena_for(player, game=self._game)
         return self._arenas[key]
 
     @property
@@ -101,9 +108,9 @@ class Show:
         self.replay.advance(int(self._position))
         self._catch_up_ghosts()
         final = self.replay.states[0]
-        if final.done and not was_done and self.take:
+        if final.done and not was_done and self.player:
             episode = {
-                "generation": self.take.info.generation,
+                "generation": self.player.info.generation,
                 "seed": self.episode_seed,
                 "fitness": float(final.fitness),
                 "recorded": self.recorded,
@@ -117,9 +124,9 @@ class Show:
         if not self.with_swarm:
             self.ghosts = None
         elif swarm and self.ghosts is None and self.arena.has_ghosts:
-            self.ghosts = swarm, self.arena.replay(swarm.networks, self.episode_seed)
+            self.ghosts = Ghosts(swarm, self.arena.replay(swarm.networks, self.episode_seed))
         if self.ghosts:
-            _, replay = self.ghosts
+            replay = self.ghosts.replay
             tick = int(self.state.tick)
             if self._ghosts_at != (replay, tick):
                 self._ghosts_at = (replay, tick)
@@ -127,7 +134,7 @@ class Show:
 
     def update(self, seconds: float) -> None:
         """Move on by some seconds of the viewer's time, and start the next episode when it is due."""
-        if self.take is None:
+        if self.player is None:
             self._begin_when_ready()
             return
         if not self.paused:
@@ -137,13 +144,14 @@ class Show:
             self._position += seconds * self.speed * self.replay.pace()
         self._catch_up()
         over = self.lingered > LINGER_SECONDS
-        outdated = self.mode == "follow" and self.take is not self.feed.champion
+        outdated = self.mode == "follow" and self.player is not self.feed.champion
+        may_cut_short = outdated and self.shown > LEAST_SHOWING and not self._ends_soon()
         if self.mode == "story" and over:
             self._next_chapter()
-        elif outdated and not self.paused and (over or (self.shown > LEAST_SHOWING and not self._ends_soon())):
+        elif outdated and not self.paused and (over or may_cut_short):
             self.begin(self.feed.champion)
         elif over:
-            self.begin(self.take, self.course + 1)
+            self.begin(self.player, self.seed_index + 1)
 
     def _ends_soon(self) -> bool:
         ticks_left = self.arena.options.max_ticks - self._position
@@ -151,15 +159,15 @@ class Show:
 
     def _next_chapter(self) -> None:
         """Skip ahead to a later champion. The early skips are short, since that is when most is learned."""
-        assert self.take is not None
-        later = [generation for generation in self.feed.crowned if generation > self.take.info.generation]
+        assert self.player is not None
+        later = [generation for generation in self.feed.crowned if generation > self.player.info.generation]
         if later:
             self.chapter += 1
             chapters_left = max(1, CHAPTERS - self.chapter)
             skip = max(1, round(len(later) ** (1 / chapters_left)), len(later) // 8)
             self.begin(self.feed.best(later[min(skip, len(later)) - 1]))
         elif self.feed.live:
-            self.begin(self.take, self.course + 1)
+            self.begin(self.player, self.seed_index + 1)
         else:
             self.follow()
 
@@ -175,32 +183,37 @@ class Show:
         self.begin(self.feed.best(0))
 
     def pin(self, generation: int) -> None:
-        """Show the best of the nearest kept generation."""
-        if self.feed.kept:
+        """Show the best of the nearest saved generation."""
+        if self.feed.saved:
             self.mode = "pinned"
             self.begin(self.feed.best(generation))
 
     def neighbour(self, direction: int) -> None:
-        """Go to the next kept generation, earlier or later. Past the last one, follow the champion."""
-        now = self.take.info.generation if self.take else 0
-        beyond = [generation for generation in self.feed.kept if (generation - now) * direction > 0]
+        """Go to the next saved generation, earlier or later. Past the last one, follow the champion."""
+        now = self.player.info.generation if self.player else 0
+        beyond = [generation for generation in self.feed.saved if (generation - now) * direction > 0]
         if beyond:
             self.pin(beyond[0] if direction > 0 else beyond[-1])
         elif direction > 0:
             self.follow()
 
-    def new_course(self) -> None:
+    def play_unseen_seed(self) -> None:
         """Play the same network again, on a random seed that it has not seen."""
         self.seed = int(evaluation_seeds(secrets.randbits(32), 1)[0])
-        self.begin(self.take)
+        self.begin(self.player)
+
+    def restart(self) -> None:
+        """Play the same episode again."""
+        self.begin(self.player, self.seed_index)
 
     def change_speed(self, steps: int) -> None:
+        """Go so many places up or down the list of speeds."""
         index = SPEEDS.index(self.speed) + steps
         self.speed = SPEEDS[min(max(index, 0), len(SPEEDS) - 1)]
 
     def single_step(self) -> None:
         """Pause, and play one more tick."""
         self.paused = True
-        if self.take:
+        if self.player:
             self._position = int(self._position) + 1.0
             self._catch_up()

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from evolve.game import Box
-from evolve_viewer.stage import fit
+from evolve_viewer.drawing.stage import fit
 
 GAP = 12.0
 FIGURES_HEIGHT = 116.0

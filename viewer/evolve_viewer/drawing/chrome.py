@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pygame
 
 from evolve.game.canvas import Box, Colour, Point, blend
-from evolve_viewer import theme
-from evolve_viewer.pen import Pen
+from evolve_viewer.drawing import theme
+from evolve_viewer.drawing.pen import Pen
 
 # Lengths are in the pixels of a window of DESIGN_SIZE. The pen scales them to the real one.
 MARGIN = 12.0

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from evolve.arenas.replay import Query
 from evolve.game import Box, Point, Port, blend
 from evolve.network.form import Networks
-from evolve_viewer import theme
-from evolve_viewer.graph import Edge, labelled_inputs, lay_out
-from evolve_viewer.pen import Pen
+from evolve_viewer.drawing import theme
+from evolve_viewer.drawing.graph import Edge, labelled_inputs, lay_out
+from evolve_viewer.drawing.pen import Pen
 
 LABEL_SIZE = 12.0
 LINE_HEIGHT = 12.0

@@ -2,15 +2,15 @@
 
 from evolve.game import Colour
 from evolve.wording import amount, duration, figure
-from evolve_viewer import theme
-from evolve_viewer.show import Show
+from evolve_viewer.drawing import theme
+from evolve_viewer.watching.show import Show
 
 
 def figures(show: Show) -> list[tuple[str, str]]:
     """Return the label and the value of each figure in the panel."""
     summary = show.feed.summary
-    assert show.take is not None
-    info = show.take.info
+    assert show.player is not None
+    info = show.player.info
     return [
         ("score", figure(show.replay.look.score(show.state, show.arena.options))),
         ("generation", f"{info.generation:,}"),
@@ -18,18 +18,18 @@ def figures(show: Show) -> list[tuple[str, str]]:
         ("species", str(info.species)),
         ("tick", f"{show.state.tick:,}"),
         ("recorded", figure(show.recorded)),
-        ("run time", duration(summary.get("seconds"))),
+        ("run time", duration(summary["seconds"] if summary else None)),
         ("steps/s", amount(summary["steps_per_second"]) if summary else "-"),
     ]
 
 
 def caption(show: Show) -> str:
     """Return the line that says which network is playing, and on which seed."""
-    if show.take is None:
+    if show.player is None:
         return ""
-    info = show.take.info
+    info = show.player.info
     who = {"follow": "The champion", "pinned": "The best", "story": f"Chapter {show.chapter + 1}: the best"}[show.mode]
-    where = "an unseen course" if show.recorded is None else f"course {show.course + 1} of {len(info.seeds)}"
+    where = "an unseen episode" if show.recorded is None else f"episode {show.seed_index + 1} of {len(info.seeds)}"
     return f"{who} of generation {info.generation:,}, on {where}"
 
 
@@ -46,7 +46,7 @@ def chips(show: Show) -> list[tuple[str, Colour]]:
     elif show.speed != 1:
         shown.append((f"{show.speed:g}x", theme.CHAMPION))
     if show.ghosts:
-        _, replay = show.ghosts
+        replay = show.ghosts.replay
         alive = (~replay.states.done).sum()
         shown.append((f"{alive} of {len(replay.states)} alive", theme.BEST))
     elif show.with_swarm:

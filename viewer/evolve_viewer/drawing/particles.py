@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from evolve.game.canvas import Colour, Point, blend
-from evolve_viewer import theme
-from evolve_viewer.pen import Pen
+from evolve_viewer.drawing import theme
+from evolve_viewer.drawing.pen import Pen
 
 TRAIL_RATE = 45  # particles a second
 TRAIL_SPEED = 14

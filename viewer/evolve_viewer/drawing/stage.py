@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from evolve.arenas.replay import Query
 from evolve.game import Box, Colour, Look, Options, blend, colours
-from evolve_viewer import theme
-from evolve_viewer.particles import Particles
-from evolve_viewer.pen import Pen
+from evolve_viewer.drawing import theme
+from evolve_viewer.drawing.particles import Particles
+from evolve_viewer.drawing.pen import Pen
 
 
 @dataclass

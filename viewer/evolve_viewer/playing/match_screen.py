@@ -1,30 +1,21 @@
-"""The screen of `evolve play`, in which a person plays a game by keyboard."""
-
-from collections.abc import Mapping
-from typing import Any
+"""The screen of `evolve play` for a game that runs in real time and is played by keyboard."""
 
 import pygame
 
 from evolve.arenas.compiled.arena import CompiledArena
-from evolve.champions.loading import arena_for, load, open_game
-from evolve.config.presets import preset_names
-from evolve.errors import InputError
 from evolve.game import Box
 from evolve.network.form import Networks
-from evolve.play.duels import Series
 from evolve.play.match import Match, RivalMatch
 from evolve.play.rivals import Rivals
-from evolve.play.scores import forget, personal_record
+from evolve.play.scores import personal_record
 from evolve.wording import figure
-from evolve_viewer import chrome, theme
-from evolve_viewer.duel_screen import DuelScreen
-from evolve_viewer.stage import Overlays, Stage, fit
-from evolve_viewer.window import require_display, run_window
+from evolve_viewer.drawing import chrome, theme
+from evolve_viewer.drawing.stage import Overlays, Stage, fit
 
 PANEL_WIDTH = 170.0
 
 
-class PlayScreen:
+class MatchScreen:
     """Waits for a key, plays one match, and offers another."""
 
     def __init__(self, arena: CompiledArena, partner: Networks | Rivals | None) -> None:
@@ -45,6 +36,11 @@ class PlayScreen:
         self._stage = Stage(self.arena.game.look, self.match.arena.options, Overlays())
         self._record = personal_record(self.arena.name, self.arena.option_values)
         self._tapped: set[str] = set()
+
+    def close(self) -> None:
+        """Stop any opponents that are learning, and save what they have learned."""
+        if isinstance(self.partner, Rivals):
+            self.partner.close()
 
     def handle(self, event: pygame.event.Event) -> None:
         if event.type == pygame.KEYUP:
@@ -93,46 +89,3 @@ class PlayScreen:
         elif self.waiting:
             chrome.draw_notice(pen, centre, "Press a key to play", theme.BEST, field.width)
         chrome.draw_hints(pen, area, [("p", "pause", self.waiting), ("r", "new game", False), ("esc", "close", False)])
-
-
-def make_screen(
-    game: str, partner: str | None, settings: Mapping[str, Any], adapt: bool = True, afresh: bool = False
-) -> PlayScreen | DuelScreen:
-    """Return the screen for playing a game, with or against the champion that `partner` names.
-
-    With a partner, the game has the options that the partner was trained on. In a game whose opponents learn from the
-    person, `adapt` lets them, and `afresh` first forgets what they have learned.
-    """
-    arena = open_game(game, settings)
-    network = None
-    if partner:
-        champion = load(partner)
-        network = champion.network
-        if champion.info.game:
-            theirs = arena_for(champion, settings)
-            if theirs.name != arena.name:
-                raise InputError(f"{partner} plays {theirs.name}, not {arena.name}.")
-            arena = theirs
-        arena.check_shape(network)
-    if not isinstance(arena, CompiledArena) or not (arena.game.look.control or arena.game.duel):
-        raise InputError(f"{game} says nothing of its keys, so it cannot be played by hand.")
-    if not (arena.game.duel or arena.game.adaptation):
-        return PlayScreen(arena, network)
-    network = network or load(game if game in preset_names() else arena.name).network
-    if afresh:
-        forget(arena.name)
-    if arena.game.duel:
-        return DuelScreen(Series(arena, network, adapt))
-    return PlayScreen(arena, Rivals(game, arena, network, adapt and not partner))
-
-
-def play(game: str, partner: str | None, settings: Mapping[str, Any], adapt: bool, afresh: bool) -> list[float]:
-    """Open the window until it is closed, and return the fitness of each finished match."""
-    screen = make_screen(game, partner, settings, adapt, afresh)
-    try:
-        require_display("Playing needs one.")
-        run_window(screen, screen.arena.name)
-    finally:
-        if isinstance(screen, PlayScreen) and isinstance(screen.partner, Rivals):
-            screen.partner.close()
-    return screen.scores

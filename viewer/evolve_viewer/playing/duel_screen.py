@@ -3,9 +3,9 @@
 import pygame
 
 from evolve.play.duels import Series
-from evolve_viewer import chrome, theme
-from evolve_viewer.pen import Pen
-from evolve_viewer.stage import fit
+from evolve_viewer.drawing import chrome, theme
+from evolve_viewer.drawing.pen import Pen
+from evolve_viewer.drawing.stage import fit
 
 
 class DuelScreen:
@@ -21,6 +21,9 @@ class DuelScreen:
     def scores(self) -> list[float]:
         """The fitness of each duel that the person has won."""
         return [duel.fitness for duel in self.series.results if duel.won]
+
+    def close(self) -> None:
+        """There is nothing left to save, since each duel is saved as it ends."""
 
     def handle(self, event: pygame.event.Event) -> None:
         duel = self.series.duel
