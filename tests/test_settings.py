@@ -115,5 +115,5 @@ def test_status_and_help_load_nothing_heavy():
     evolve.train("xor", "a", generations=2)
     for arguments in ["status", "a"], ["--help"]:
         imports = cli(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-        assert " typer" in imports
+        assert " click" in imports
         assert not any(f" {name}\n" in imports for name in ("numpy", "numba", "pygame"))

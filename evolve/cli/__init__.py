@@ -8,34 +8,48 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Iterable
-from pkgutil import resolve_name
 from typing import NoReturn
 
-import typer
+import click
 
-from evolve.cli.menu import menu
+from evolve.cli import authoring, menu, monitoring, results, training, viewing
 from evolve.cli.output import say, set_up_streams
 from evolve.errors import EvolveError, InputError
 
-COMMANDS = {
-    "demo": "evolve.cli.training:demo",
-    "train": "evolve.cli.training:train",
-    "resume": "evolve.cli.training:resume",
-    "sweep": "evolve.cli.training:sweep",
-    "status": "evolve.cli.monitoring:status",
-    "stop": "evolve.cli.monitoring:stop",
-    "watch": "evolve.cli.viewing:watch",
-    "play": "evolve.cli.viewing:play",
-    "plot": "evolve.cli.viewing:plot",
-    "eval": "evolve.cli.results:evaluate",
-    "export": "evolve.cli.results:export",
-    "import": "evolve.cli.results:import_network",
-    "games": "evolve.cli.results:games",
-    "new": "evolve.cli.authoring:new",
-    "check": "evolve.cli.authoring:check",
-}
-"""The function of each command, in the order in which `--help` lists them."""
+
+class _CommandsInOrder(click.Group):
+    """A group whose help lists its commands in the order in which they were added."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_CommandsInOrder, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="evolve-arena", message="%(version)s", help="Print the version.")
+@click.pass_context
+def app(context: click.Context) -> None:
+    """Evolve neural networks that play games, and watch them learn."""
+    if context.invoked_subcommand is None:
+        menu.open_menu(context)
+
+
+app.command("demo")(training.demo)
+app.command("train")(training.train)
+app.command("resume")(training.resume)
+app.command("sweep")(training.sweep)
+app.command("status")(monitoring.status)
+app.command("stop")(monitoring.stop)
+app.command("watch")(viewing.watch)
+app.command("play")(viewing.play)
+app.command("plot")(viewing.plot)
+app.command("eval")(results.evaluate)
+app.command("export")(results.export)
+app.command("import")(results.import_network)
+app.command("games")(results.games)
+app.command("new")(authoring.new)
+app.command("check")(authoring.check)
 
 
 def main() -> None:
@@ -45,7 +59,6 @@ def main() -> None:
     set_up_streams()
     _exit_on_signals()
     try:
-        app = make_app(commands_needed(sys.argv[1:]))
         app(prog_name="evolve")
     except EvolveError as error:
         say(f"Error: {error}")
@@ -54,28 +67,6 @@ def main() -> None:
         where = f": {error.filename}" if error.filename else ""
         say(f"Error: {error.strerror or error}{where}.")
         sys.exit(1)
-
-
-def commands_needed(arguments: list[str]) -> list[str]:
-    """The command that the arguments start with, or else all of them, for the help and for suggestions."""
-    if arguments and arguments[0] in COMMANDS:
-        return [arguments[0]]
-    return list(COMMANDS)
-
-
-def make_app(names: Iterable[str]) -> typer.Typer:
-    """The application with these commands. Only their modules are imported."""
-    app = typer.Typer(
-        help="Evolve neural networks that play games, and watch them learn.",
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback(invoke_without_command=True)(menu)
-    for name in names:
-        app.command(name)(resolve_name(COMMANDS[name]))
-    return app
 
 
 def _exit_on_signals() -> None:

@@ -3,42 +3,34 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+from click import IntRange, argument, option
 
+from evolve.config.toml_files import parse_toml
 from evolve.errors import InputError
 
-
-class DeviceName(StrEnum):
-    CPU = "cpu"
-    CUDA = "cuda"
-
-
-RunFolder = Annotated[str | None, Argument(metavar="[RUN]", help="A run's folder. Left out, it is the newest run.")]
-Player = Annotated[
-    str | None,
-    Argument(metavar="[RUN|CHAMPION|GAME]", help="A run, a champion file, or a game for its pretrained champion."),
-]
-Generation = Annotated[
-    int | None, Option(min=0, metavar="N", help="Take the run's past champion, or its kept best, of this generation.")
-]
-Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
-Sets = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")]
-Generations = Annotated[int | None, Option(metavar="TOTAL", help="Stop at this many generations. Replaces [stop].")]
-Time = Annotated[str | None, Option(metavar="8h", help="Stop after this much training. Replaces [stop].")]
-Workers = Annotated[int | None, Option(min=1, max=1024, metavar="N", help="Cores to use. By default, all.")]
-GameCode = Annotated[str | None, Option(metavar="TARGET", help="Name the game's Python file, which allows it to run.")]
-NeatConfig = Annotated[str | None, Option(metavar="FILE", help="A neat-python config.")]
-NeatVersion = Annotated[
-    str | None, Option(metavar="X.Y", help="The neat-python that made your files, if they do not tell.")
-]
-Device = Annotated[DeviceName, Option(help="Where episodes are played. cuda is an NVIDIA GPU, for compiled games.")]
-Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Play on a Dask cluster. `local` starts one here.")]
-Watch = Annotated[bool, Option("--watch", help="Open the viewer, in a process of its own.")]
-Detach = Annotated[bool, Option("--detach", help="Train in the background, and log to the run's folder.")]
-
+RUN = argument("run", required=False, help="A run's folder. Left out, it is the newest run.")
+PLAYER = argument(
+    "source",
+    required=False,
+    metavar="[RUN|CHAMPION|GAME]",
+    help="A run, a champion file, or a game for its pretrained champion.",
+)
+GENERATION = option(
+    "--generation",
+    type=IntRange(min=0),
+    metavar="N",
+    help="Take the run's past champion, or its kept best, of this generation.",
+)
+JSON = option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+SETS = option("--set", "sets", multiple=True, metavar="KEY=VALUE", help="Change a setting. May be repeated.")
+WORKERS = option("--workers", type=IntRange(1, 1024), metavar="N", help="Cores to use. By default, all.")
+GAME_CODE = option("--game", metavar="TARGET", help="Name the game's Python file, which allows it to run.")
+NEAT_CONFIG = option("--neat-config", metavar="FILE", help="A neat-python config.")
+NEAT_VERSION = option(
+    "--neat-version", metavar="X.Y", help="The neat-python that made your files, if they do not tell."
+)
 
 NUMBER = re.compile(r"[+-]?(?:(?:\d+\.\d*|\.\d+|\d+)(?:[eE][+-]?\d+)?|inf)")
 WHOLE_NUMBER = re.compile(r"[+-]?(?:0|[1-9](?:_?\d){0,99})")
@@ -58,8 +50,6 @@ def parse_value(text: str) -> Any:
     if NUMBER.fullmatch(text) and not text.isdecimal():  # Digits with a leading zero stay text.
         return float(text)
     if text.startswith(("[", "{", '"', "'")):
-        from evolve.config.toml_files import parse_toml
-
         for form in text, f"[{text}]":
             with suppress(ValueError):
                 (value,) = parse_toml(f"value = {form}").values()
@@ -73,10 +63,10 @@ def parse_value(text: str) -> Any:
     return text
 
 
-def parse_sets(pairs: Sequence[str] | None) -> dict[str, Any]:
+def parse_sets(pairs: Sequence[str]) -> dict[str, Any]:
     """`--set` arguments as settings."""
     settings = {}
-    for pair in pairs or []:
+    for pair in pairs:
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not (key and equals and value):
             raise InputError(f"--set takes KEY=VALUE, as in --set population=100, not {pair!r}.")
@@ -84,10 +74,10 @@ def parse_sets(pairs: Sequence[str] | None) -> dict[str, Any]:
     return settings
 
 
-def parse_grid(pairs: list[str] | None) -> dict[str, list[Any]]:
+def parse_grid(pairs: Sequence[str]) -> dict[str, list[Any]]:
     """`--grid` arguments as each key's values."""
     grid = {}
-    for pair in pairs or []:
+    for pair in pairs:
         key, _, values = (part.strip() for part in pair.partition("="))
         if not (key and values.strip(",")) or key in grid:
             raise InputError(f"--grid takes each KEY=A,B once, as in --grid population=64,256, not {pair!r}.")

@@ -2,21 +2,19 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+from click import argument, option
 
-from evolve.cli.arguments import Json, Sets, parse_sets
+from evolve.cli.arguments import JSON, SETS, parse_sets
 from evolve.cli.output import Step, as_argument, next_steps, report, table
 from evolve.errors import InputError
 from evolve.wording import amount
 
 
-def new(
-    name: Annotated[str, Argument(metavar="NAME", help="The game's name. Its file is NAME.py.")],
-    gym: Annotated[bool, Option("--gym", help="Write a Gymnasium environment, not a compiled game.")] = False,
-    as_json: Json = False,
-) -> None:
+@argument("name", help="The game's name. Its file is NAME.py.")
+@option("--gym", is_flag=True, help="Write a Gymnasium environment, not a compiled game.")
+@JSON
+def new(name: str, gym: bool = False, as_json: bool = False) -> None:
     """Write a small working game, to make your own from."""
     from evolve.config.presets import PRESETS
 
@@ -33,11 +31,10 @@ def new(
     report({"output": str(path)}, f"Wrote {path}.\n\n{next_steps(steps)}", as_json)
 
 
-def check(
-    target: Annotated[str, Argument(metavar="TARGET|NEAT_CONFIG", help="A game, a config, or a neat-python config.")],
-    sets: Sets = None,
-    as_json: Json = False,
-) -> None:
+@argument("target", metavar="TARGET|NEAT_CONFIG", help="A game, a config, or a neat-python config.")
+@SETS
+@JSON
+def check(target: str, sets: tuple[str, ...], as_json: bool) -> None:
     """Look for faults in a game or a config, before training on it."""
     from evolve.targets import checking
 

@@ -1,19 +1,14 @@
-"""`evolve` with no command: the version, or a menu of the games."""
+"""`evolve` with no command: a menu of the games."""
 
-from typing import Annotated
+import click
 
-from typer import Context, Option
+from evolve.cli import viewing
+from evolve.cli.launching import train_demo
+from evolve.cli.summaries import report_summary
 
 
-def menu(context: Context, version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
-    """With no command, open a menu of the games."""
-    if version:
-        from importlib import metadata
-
-        print(metadata.version("evolve-arena"))
-        context.exit()
-    if context.invoked_subcommand:
-        return
+def open_menu(context: click.Context) -> None:
+    """Open the menu, or with no display print the help."""
     from evolve_viewer.window import has_display
 
     if has_display():
@@ -25,10 +20,6 @@ def menu(context: Context, version: Annotated[bool, Option("--version", help="Pr
 def _offer_games() -> None:
     """Show the menu after each game that is played or watched, until it is closed or a game is trained."""
     from evolve_viewer.menu import choose
-
-    from evolve.cli import viewing
-    from evolve.cli.launching import train_demo
-    from evolve.cli.summaries import report_summary
 
     choice = choose()
     while choice:

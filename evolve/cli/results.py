@@ -1,13 +1,24 @@
 """`eval`, `export`, `import` and `games`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+from click import Choice, argument, option
 
-from evolve.cli.arguments import GameCode, Generation, Json, NeatConfig, NeatVersion, Player, Sets, Workers, parse_sets
+from evolve.cli.arguments import (
+    GAME_CODE,
+    GENERATION,
+    JSON,
+    NEAT_CONFIG,
+    NEAT_VERSION,
+    PLAYER,
+    SETS,
+    WORKERS,
+    parse_sets,
+)
 from evolve.cli.output import report, table
+from evolve.cli.progress import showing_share
+from evolve.storage.outputs import check_output
 from evolve.wording import figure, share
 
 if TYPE_CHECKING:
@@ -15,27 +26,28 @@ if TYPE_CHECKING:
     from evolve.play.scores import PersonalRecord
 
 
-class Format(StrEnum):
-    JSON = "json"
-    PYTHON = "python"
-    NEAT_PYTHON = "neat-python"
-    CSV = "csv"
-
-
+@PLAYER
+@GENERATION
+@option("--player", metavar="BASELINE", help="Score this scripted player instead.")
+@option("--episodes", default=200, show_default=True, metavar="N", help="How many episodes to play.")
+@option("--seed", default=0, show_default=True, metavar="N", help="Picks another set of episodes.")
+@SETS
+@GAME_CODE
+@WORKERS
+@JSON
 def evaluate(
-    source: Player = None,
-    generation: Generation = None,
-    player: Annotated[str | None, Option(metavar="BASELINE", help="Score this scripted player instead.")] = None,
-    episodes: Annotated[int, Option(metavar="N", help="How many episodes to play.")] = 200,
-    seed: Annotated[int, Option(metavar="N", help="Picks another set of episodes.")] = 0,
-    sets: Sets = None,
-    game: GameCode = None,
-    workers: Workers = None,
-    as_json: Json = False,
+    source: str | None,
+    generation: int | None,
+    player: str | None,
+    episodes: int,
+    seed: int,
+    sets: tuple[str, ...],
+    game: str | None,
+    workers: int | None,
+    as_json: bool,
 ) -> None:
     """Score a champion on episodes that no run has trained or been chosen on."""
     from evolve.champions import evaluation
-    from evolve.cli.progress import showing_share
     from evolve.play.scores import personal_record
 
     with showing_share("Playing") as progress:
@@ -89,32 +101,43 @@ def _score_rows(result: "Evaluation") -> list[tuple[str, str]]:
     return rows
 
 
-def export(
-    kind: Annotated[Format, Option("--format", help="csv is the run's history. The others are its champion.")],
-    output: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
-    source: Player = None,
-    generation: Generation = None,
-    as_json: Json = False,
-) -> None:
+@PLAYER
+@option(
+    "--format",
+    "kind",
+    type=Choice(["json", "python", "neat-python", "csv"]),
+    required=True,
+    help="csv is the run's history. The others are its champion.",
+)
+@option("--output", type=Path, required=True, metavar="FILE", help="The file to write.")
+@GENERATION
+@JSON
+def export(source: str | None, kind: str, output: Path, generation: int | None, as_json: bool) -> None:
     """Write a champion, or a run's history, to a file."""
     from evolve.champions import exporting
 
-    exporting.export(source, kind.value, output, generation=generation)
-    report({"output": str(output), "format": kind.value}, f"Wrote {output}.", as_json)
+    exporting.export(source, kind, output, generation=generation)
+    report({"output": str(output), "format": kind}, f"Wrote {output}.", as_json)
 
 
+@argument("source", metavar="FILE", help="A neat-python JSON network, pickle or checkpoint.")
+@option("--output", type=Path, required=True, metavar="CHAMPION", help="The champion file to write.")
+@NEAT_CONFIG
+@NEAT_VERSION
+@option("--game", metavar="TARGET", help="The game that it plays.")
+@SETS
+@JSON
 def import_network(
-    source: Annotated[str, Argument(metavar="FILE", help="A neat-python JSON network, pickle or checkpoint.")],
-    output: Annotated[Path, Option(metavar="CHAMPION", help="The champion file to write.")],
-    neat_config: NeatConfig = None,
-    neat_version: NeatVersion = None,
-    game: Annotated[str | None, Option(metavar="TARGET", help="The game that it plays.")] = None,
-    sets: Sets = None,
-    as_json: Json = False,
+    source: str,
+    output: Path,
+    neat_config: str | None,
+    neat_version: str | None,
+    game: str | None,
+    sets: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Make a champion from a neat-python file. Nothing in a pickle is ever run."""
     from evolve.champions.importing import import_champion
-    from evolve.storage.outputs import check_output
 
     check_output(output, inputs=[source, neat_config])
     champion = import_champion(
@@ -126,7 +149,8 @@ def import_network(
     report({"output": str(output), **shape}, f"Wrote {output}.", as_json)
 
 
-def games(as_json: Json = False) -> None:
+@JSON
+def games(as_json: bool) -> None:
     """List the games and their presets."""
     from evolve.targets.catalogue import catalogue
 
