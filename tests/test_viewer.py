@@ -114,7 +114,7 @@ def test_the_timeline_and_the_story(run):
 def test_a_kept_champion_is_shown_under_its_own_options():
     changed = evolve.train("cartpole", seed=1, generations=3, settings={"population": 20, "options.max_ticks": 50})
     evolve.resume(changed, generations=6, settings={"options.max_ticks": 80})
-    (generation,) = changed.summary()["kept_champions"]
+    (generation,) = changed.kept_champion_files()
     screen = watching.make_screen(changed, Choices(generation=generation))
     frame(screen, 0.1)
     assert screen.show.arena.options.max_ticks == 50

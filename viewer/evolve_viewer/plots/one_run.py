@@ -101,7 +101,7 @@ def _start_at_zero(axes: Axes) -> None:
 
 
 def _draw_champion(axes: Axes, run: RunReader) -> None:
-    axes.set(title="The champion", xticks=[], yticks=[], xlim=(-0.42, 1.38), ylim=(1.03, -0.03))
+    axes.set(title="The champion", xticks=[], yticks=[], xlim=(-0.54, 1.46), ylim=(1.03, -0.03))
     try:
         champion = run.champion()
     except EvolveError:  # Every score so far was invalid.
