@@ -127,8 +127,7 @@ def test_the_champions_side_learns_a_persons_habits_and_keeps_them(monkeypatch, 
         monkeypatch.setenv("EVOLVE_DATA", str(tmp_path / str(seed)))
         random = np.random.default_rng(seed)
         for game in range(60):
-            series = Series(arena, champion)  # as if the program had been started again
-            series.begin(100 * seed + game)
+            series = Series(arena, champion, seed=100 * seed + game)  # as if the program had been started again
             play_with_habits(series.duel, random)
             series.settle()
             losses.append(not series.duel.won)

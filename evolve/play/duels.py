@@ -10,15 +10,17 @@ from evolve.play.scores import load_memory, save_memory, save_score
 
 
 class Series:
-    """One duel after another."""
+    """One duel after another. `seed` is that of the first."""
 
-    def __init__(self, arena: CompiledArena, champion: Networks, learning: bool = True) -> None:
+    def __init__(
+        self, arena: CompiledArena, champion: Networks, learning: bool = True, seed: int | None = None
+    ) -> None:
         self.arena = arena
         self.results: list[Duel] = []
         """The duels that have been played to their end."""
         self._learning = learning
         self._policy = Policy(champion)
-        self.begin()
+        self.begin(seed)
 
     def begin(self, seed: int | None = None) -> None:
         """Start the next duel, by default on a random seed."""
