@@ -20,12 +20,11 @@ from evolve_viewer import playing
 from evolve.game import bearing, eight_way
 from evolve.play.match import RivalMatch
 
-FRAME_SECONDS = 1 / 60
-TICKS_A_MINUTE = 1800
-GAME_MINUTES = 5
+FRAME = 1 / 60  # seconds
+MINUTE = 1800  # ticks
+MINUTES = 5
 TRIAL_MINUTES = 60
 REACTION_TICKS = 3
-SLIP_CHANCE = 0.15
 
 
 def charger(distance, tick):
@@ -35,7 +34,11 @@ def charger(distance, tick):
 
 def dancer(distance, tick):
     """Keeps its distance, and darts in for a blow once a second."""
-    return (1, 0, True) if tick % 30 < 6 else (-1, 0.5, False) if distance < 150 else (0, 0, False)
+    if tick % 30 < 6:
+        return 1, 0, True
+    if distance < 150:
+        return -1, 0.5, False
+    return 0, 0, False
 
 
 def turtle(distance, tick):
@@ -43,8 +46,11 @@ def turtle(distance, tick):
     return int(distance < 100 and tick % 15 < 3), 0, distance < 200
 
 
+HABITS = {"charger": charger, "dancer": dancer, "turtle": turtle}
+
+
 class Hands:
-    """Turns a habit into the keys that are held."""
+    """Turns a habit into held keys, with a delay and some slips."""
 
     def __init__(self, habit):
         self.habit = habit
@@ -52,22 +58,24 @@ class Hands:
         self.chance = random.Random(0)
 
     def press(self, state):
-        if state.tick % REACTION_TICKS:
-            return self.keys
+        if state.tick % REACTION_TICKS == 0:
+            way, self.keys = self.intention(state)
+            dx, dy = eight_way(*way) if self.chance.random() > 0.15 else self.chance.choices([-1, 0, 1], k=2)
+            self.keys |= {key for key, held in zip(WASD, (dx > 0, dy > 0, dx < 0, dy < 0), strict=True) if held}
+        return self.keys
+
+    def intention(self, state):
+        """Return the direction to move in, and the other keys to hold. With no enemy left, run to the next door."""
         enemy, distance = nearest(state.bodies)
         mouse = state.bodies[0]
-        if enemy:
-            dx, dy = bearing(mouse, state.bodies[enemy])
-            ahead, aside, attacks = self.habit(distance, state.tick)
-            way = ahead * dx - aside * dy, ahead * dy + aside * dx
-            self.keys = {"space"} if attacks else set()
-        else:
+        if not enemy:
             side = world.ONWARD[state.room]
-            way = np.add(mice.door_at(side), np.multiply(mice.STEPS[side], 100)) - mouse[:2]
-            self.keys = {"left shift"}
-        dx, dy = eight_way(*way) if self.chance.random() > SLIP_CHANCE else self.chance.choices([-1, 0, 1], k=2)
-        self.keys |= {key for key, held in zip(WASD, (dx > 0, dy > 0, dx < 0, dy < 0), strict=True) if held}
-        return self.keys
+            beyond_door = np.add(mice.door_at(side), np.multiply(mice.STEPS[side], 100))
+            return beyond_door - mouse[:2], {"left shift"}
+        dx, dy = bearing(mouse, state.bodies[enemy])
+        ahead, aside, attacks = self.habit(distance, state.tick)
+        way = (ahead * dx - aside * dy, ahead * dy + aside * dx)
+        return way, {"space"} if attacks else set()
 
 
 def play_live(habit):
@@ -77,15 +85,16 @@ def play_live(habit):
     frames = []
     surface = pygame.Surface((1200, 760))
     began = time.perf_counter()
-    while (now := time.perf_counter()) < began + 60 * GAME_MINUTES - 30:
+    while time.perf_counter() < began + 60 * MINUTES - 30:
+        frame_began = time.perf_counter()
         if screen.match.state.done:
             screen.handle(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_RETURN))
         screen.waiting = False
         screen.held = hands.press(screen.match.state)
-        screen.update(FRAME_SECONDS)
+        screen.update(FRAME)
         screen.draw(surface)
-        frames.append(time.perf_counter() - now)
-        time.sleep(max(0, began + len(frames) * FRAME_SECONDS - time.perf_counter()))
+        frames.append(time.perf_counter() - frame_began)
+        time.sleep(max(0, began + len(frames) * FRAME - time.perf_counter()))
     screen.partner.close()
     return screen.partner.network, screen.partner.lessons, np.array(frames[10:]) * 1000
 
@@ -93,16 +102,15 @@ def play_live(habit):
 def trial(habit, network):
     """The enemies' fitness in each minute of many games of up to five, with learning off."""
     screen = playing.make_screen("mouse", None, {}, adapt=False)
-    screen.partner.network = network or screen.partner.network
     hands = Hands(habit)
     rewards = []
-    ticks = TRIAL_MINUTES * TICKS_A_MINUTE
-    while len(rewards) < ticks:
+    screen.partner.network = network or screen.partner.network
+    while len(rewards) < TRIAL_MINUTES * MINUTE:
         match = RivalMatch(screen.arena, screen.partner)
-        while not match.state.done and match.state.tick < GAME_MINUTES * TICKS_A_MINUTE:
+        while not match.state.done and match.state.tick < MINUTES * MINUTE:
             match.tick(hands.press(match.state))
             rewards.append(float(match.state.reward))
-    scores = np.reshape(rewards[:ticks], (TRIAL_MINUTES, TICKS_A_MINUTE)).sum(axis=1)
+    scores = np.reshape(rewards[: TRIAL_MINUTES * MINUTE], (TRIAL_MINUTES, MINUTE)).sum(axis=1)
     return f"{scores.mean():.0f} ± {2 * scores.std(ddof=1) / TRIAL_MINUTES**0.5:.0f}"
 
 
@@ -112,7 +120,7 @@ with tempfile.TemporaryDirectory() as os.environ["EVOLVE_DATA"]:
     print(machine(), "\n")
     heading("player", "better enemies swapped in", "frame, ms: median", "slowest 0.1%", "slowest")
     enemies = {"frozen": None}
-    habits = [globals()[name] for name in sys.argv[1:] or ("charger", "turtle")]
+    habits = [HABITS[name] for name in sys.argv[1:] or ("charger", "turtle")]
     for habit in habits:
         enemies[f"learned from {habit.__name__}"], lessons, frames = play_live(habit)
         row(habit.__name__, lessons, *(f"{ms:.1f}" for ms in np.percentile(frames, [50, 99.9, 100])))

@@ -2,23 +2,22 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+from click import argument, option
 
-from evolve.cli.arguments import Json, Sets, parse_sets
-from evolve.cli.output import as_argument, report, table
-from evolve.config.presets import PRESETS
+from evolve.cli.arguments import JSON, SETS, parse_sets
+from evolve.cli.output import Step, as_argument, next_steps, report, table
 from evolve.errors import InputError
 from evolve.wording import amount
 
 
-def new(
-    name: Annotated[str, Argument(metavar="NAME", help="The game's name. Its file is NAME.py.")],
-    gym: Annotated[bool, Option("--gym", help="Write a Gymnasium environment, not a compiled game.")] = False,
-    as_json: Json = False,
-) -> None:
+@argument("name", help="The game's name. Its file is NAME.py.")
+@option("--gym", is_flag=True, help="Write a Gymnasium environment, not a compiled game.")
+@JSON
+def new(name: str, gym: bool = False, as_json: bool = False) -> None:
     """Write a small working game, to make your own from."""
+    from evolve.config.presets import PRESETS
+
     path = Path(f"{name.removesuffix('.py')}.py")
     if not re.fullmatch(r"\w[\w -]*", path.stem):
         raise InputError(f"A game's name may hold letters, digits, spaces, - and _, and {path.stem!r} does not.")
@@ -28,23 +27,25 @@ def new(
             file.write(template.replace("my_game", path.stem))
     except (FileExistsError, FileNotFoundError) as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    steps = [
-        (f"evolve {command} {as_argument(path)}{flag}",) for command, flag in (("check", ""), ("train", " --watch"))
-    ]
-    report({"output": str(path)}, f"Wrote {path}.\n\nNext:\n{table(steps, '  ')}", as_json)
+    steps = [Step(f"evolve check {as_argument(path)}"), Step(f"evolve train {as_argument(path)} --watch")]
+    report({"output": str(path)}, f"Wrote {path}.\n\n{next_steps(steps)}", as_json)
 
 
-def check(
-    target: Annotated[str, Argument(metavar="TARGET|NEAT_CONFIG", help="A game, a config, or a neat-python config.")],
-    sets: Sets = None,
-    as_json: Json = False,
-) -> None:
+@argument("target", metavar="TARGET|NEAT_CONFIG", help="A game, a config, or a neat-python config.")
+@SETS
+@JSON
+def check(target: str, sets: tuple[str, ...], as_json: bool) -> None:
     """Look for faults in a game or a config, before training on it."""
     from evolve.targets import checking
 
     result = checking.check(target, parse_sets(sets))
     rows: list[tuple[str, object]] = [
-        (key, result.get(key)) for key in ("inputs", "outputs", "population", "recurrent")
+        ("inputs", result["inputs"]),
+        ("outputs", result["outputs"]),
+        ("population", result["population"]),
+        ("recurrent", result["recurrent"]),
     ]
-    rows += [("steps/s", amount(result["steps_per_second"]))] if "steps_per_second" in result else []
-    report(result, f"{target} passes.\n{table(rows + [('note', note) for note in result['notes']], '  ')}", as_json)
+    if "steps_per_second" in result:
+        rows.append(("steps/s", amount(result["steps_per_second"])))
+    rows += [("note", note) for note in result["notes"]]
+    report(result, f"{target} passes.\n{table(rows, '  ')}", as_json)

@@ -1,205 +1,226 @@
-"""`train`, `sweep`, `resume`, `status` and `stop`."""
+"""`train`, `sweep`, `resume` and `demo`."""
 
-import os
-import sys
-from typing import Annotated, Any
+from pathlib import Path
 
-from typer import Argument, Option
+from click import Choice, IntRange, argument, option
 
-from evolve.cli import studies
-from evolve.cli.arguments import (
-    Cluster,
-    Detach,
-    Device,
-    DeviceName,
-    GameCode,
-    Generations,
-    Json,
-    NeatConfig,
-    NeatVersion,
-    RunFolder,
-    Sets,
-    Time,
-    Watch,
-    Workers,
-    parse_grid,
-    parse_sets,
-)
-from evolve.cli.output import as_argument, report, say
-from evolve.cli.processes import detach as run_detached
-from evolve.cli.processes import open_viewer
-from evolve.cli.progress import showing_progress
-from evolve.cli.summaries import describe
+from evolve.cli.arguments import GAME_CODE, JSON, NEAT_CONFIG, NEAT_VERSION, RUN, SETS, WORKERS, parse_grid, parse_sets
+from evolve.cli.launching import TrainerFlags, start_training, train_demo
+from evolve.cli.output import as_argument, say
+from evolve.cli.summaries import report_summary
+from evolve.storage.outputs import default_output
 from evolve.storage.run import Run
-from evolve.storage.study import Change, Study, find_folder
-from evolve.training.interrupts import request_stop
+from evolve.storage.study import Study, find_folder
 
-Target = Annotated[str, Argument(metavar="TARGET", help="A game or preset, a .toml config, FILE.py[:Name] or gym:ID.")]
-NewFolder = Annotated[
-    str | None, Option(metavar="DIR", help="The run's folder. By default, a new one in checkpoints/.")
-]
-AlgorithmName = Annotated[str | None, Option(metavar="NAME", help="neat, mutation, es or cma.")]
-Seed = Annotated[int | None, Option(metavar="N", help="Makes the run repeatable. By default, drawn at random.")]
-Start = Annotated[
-    str | None, Option("--from", metavar="FILE", help="A champion, a run or a neat-python file to put in generation 0.")
-]
+DEMO = "survive-line-hard"
+
+TARGET = argument("target", help="A game or preset, a .toml config, FILE.py[:Name] or gym:ID.")
+ALGORITHM = option("--algorithm", metavar="NAME", help="neat, mutation, es or cma.")
+SEED = option("--seed", type=int, metavar="N", help="Makes the run repeatable. By default, drawn at random.")
+GENERATIONS = option("--generations", type=int, metavar="TOTAL", help="Stop at this many generations. Replaces [stop].")
+TIME = option("--time", metavar="8h", help="Stop after this much training. Replaces [stop].")
+START = option(
+    "--from", "start", metavar="FILE", help="A champion, a run or a neat-python file to put in generation 0."
+)
+WATCH = option("--watch", is_flag=True, help="Open the viewer, in a process of its own.")
+DETACH = option("--detach", is_flag=True, help="Train in the background, and log to the run's folder.")
+DEVICE = option(
+    "--device",
+    type=Choice(["cpu", "cuda"]),
+    default="cpu",
+    show_default=True,
+    help="Where episodes are played. cuda is an NVIDIA GPU, for compiled games.",
+)
+CLUSTER = option("--cluster", metavar="ADDRESS", help="Play on a Dask cluster. `local` starts one here.")
 
 
+@TARGET
+@option("--run", metavar="DIR", help="The run's folder. By default, a new one in checkpoints/.")
+@ALGORITHM
+@SEED
+@GENERATIONS
+@TIME
+@SETS
+@NEAT_CONFIG
+@NEAT_VERSION
+@START
+@GAME_CODE
+@option("--repeat", type=IntRange(min=1), metavar="N", help="Run N seeds, and report their median.")
+@WATCH
+@DETACH
+@WORKERS
+@DEVICE
+@CLUSTER
+@JSON
 def train(
-    target: Target,
-    run: NewFolder = None,
-    algorithm: AlgorithmName = None,
-    seed: Seed = None,
-    generations: Generations = None,
-    time: Time = None,
-    sets: Sets = None,
-    neat_config: NeatConfig = None,
-    neat_version: NeatVersion = None,
-    start: Start = None,
-    game: GameCode = None,
-    repeat: Annotated[int | None, Option(min=1, metavar="N", help="Run N seeds, and report their median.")] = None,
-    watch: Watch = False,
-    detach: Detach = False,
-    workers: Workers = None,
-    device: Device = DeviceName.CPU,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    target: str,
+    run: str | None,
+    algorithm: str | None,
+    seed: int | None,
+    generations: int | None,
+    time: str | None,
+    sets: tuple[str, ...],
+    neat_config: str | None,
+    neat_version: str | None,
+    start: str | None,
+    game: str | None,
+    repeat: int | None,
+    watch: bool,
+    detach: bool,
+    workers: int | None,
+    device: str,
+    cluster: str | None,
+    as_json: bool,
 ) -> None:
     """Start a new run."""
-    from evolve.backends.hardware import Hardware
     from evolve.training.creation import RunRequest, create
 
-    hardware = Hardware(workers, device.value, cluster)
-    settings = parse_sets(sets)
-    request = RunRequest(target, algorithm, seed, generations, time, settings, neat_config, neat_version, start, game)
+    request = RunRequest(
+        target=target,
+        algorithm=algorithm,
+        seed=seed,
+        generations=generations,
+        time=time,
+        settings=parse_sets(sets),
+        neat_config=neat_config,
+        neat_version=neat_version,
+        start=start,
+        game=game,
+    )
+    flags = TrainerFlags(workers=workers, device=device, cluster=cluster)
     folder: Run | Study
     if repeat is None:
-        folder = create(request, run, hardware)
+        folder = create(request, run, flags.hardware())
     else:
         from evolve.search.creation import create_repeat
 
-        folder = create_repeat(request, repeat, run, hardware)
+        folder = create_repeat(request, repeat, run, flags.hardware())
     say(f"Training {target} in {as_argument(folder)}. Ctrl-C saves and stops.")
-    _carry_on(folder, watch, detach, as_json, None, **hardware._asdict())
+    start_training(folder, flags, watch=watch, detach=detach, as_json=as_json)
 
 
+@TARGET
+@option("--run", metavar="DIR", help="The sweep's folder. If it holds this sweep, that goes on.")
+@option("--trials", type=IntRange(min=1), metavar="N", help="Try at most this many settings.")
+@option("--time", metavar="TOTAL", help="The time for it all. A search takes 10m by default.")
+@option("--grid", multiple=True, metavar="KEY=A,B", help="Run every value, in place of a search.")
+@option("--repeat", type=IntRange(min=1), metavar="N", help="Seeds for each trial. By default, 3.")
+@option("--generations", type=IntRange(min=1), metavar="N", help="The budget of each run.")
+@ALGORITHM
+@SEED
+@SETS
+@NEAT_CONFIG
+@NEAT_VERSION
+@START
+@GAME_CODE
+@WATCH
+@DETACH
+@WORKERS
+@DEVICE
+@CLUSTER
+@JSON
 def sweep(
-    target: Target,
-    run: Annotated[
-        str | None, Option(metavar="DIR", help="The sweep's folder. If it holds this sweep, that goes on.")
-    ] = None,
-    trials: Annotated[int | None, Option(min=1, metavar="N", help="Try at most this many settings.")] = None,
-    time: Annotated[
-        str | None, Option(metavar="TOTAL", help="The time for it all. A search takes 10m by default.")
-    ] = None,
-    grid: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="Run every value, in place of a search.")] = None,
-    repeat: Annotated[int | None, Option(min=1, metavar="N", help="Seeds for each trial. By default, 3.")] = None,
-    generations: Annotated[int | None, Option(min=1, metavar="N", help="The budget of each run.")] = None,
-    algorithm: AlgorithmName = None,
-    seed: Seed = None,
-    sets: Sets = None,
-    neat_config: NeatConfig = None,
-    neat_version: NeatVersion = None,
-    start: Start = None,
-    game: GameCode = None,
-    watch: Watch = False,
-    detach: Detach = False,
-    workers: Workers = None,
-    device: Device = DeviceName.CPU,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    target: str,
+    run: str | None,
+    trials: int | None,
+    time: str | None,
+    grid: tuple[str, ...],
+    repeat: int | None,
+    generations: int | None,
+    algorithm: str | None,
+    seed: int | None,
+    sets: tuple[str, ...],
+    neat_config: str | None,
+    neat_version: str | None,
+    start: str | None,
+    game: str | None,
+    watch: bool,
+    detach: bool,
+    workers: int | None,
+    device: str,
+    cluster: str | None,
+    as_json: bool,
 ) -> None:
     """Search for good settings, or compare the ones that you list."""
-    from evolve.backends.hardware import Hardware
     from evolve.search.creation import SweepRequest, create_sweep
     from evolve.training.creation import RunRequest
 
-    hardware = Hardware(workers, device.value, cluster)
-    settings = parse_sets(sets)
-    each_run = RunRequest(target, algorithm, seed, generations, None, settings, neat_config, neat_version, start, game)
-    study = create_sweep(SweepRequest(each_run, parse_grid(grid), trials, time, repeat), run, hardware)
+    each_run = RunRequest(
+        target=target,
+        algorithm=algorithm,
+        seed=seed,
+        generations=generations,
+        settings=parse_sets(sets),
+        neat_config=neat_config,
+        neat_version=neat_version,
+        start=start,
+        game=game,
+    )
+    request = SweepRequest(each_run, grid=parse_grid(grid), trials=trials, time=time, repeat=repeat)
+    flags = TrainerFlags(workers=workers, device=device, cluster=cluster)
+    study = create_sweep(request, run, flags.hardware())
     say(f"Sweeping {target} in {as_argument(study)}. Ctrl-C saves and stops.")
-    _carry_on(study, watch, detach, as_json, None, **hardware._asdict())
+    start_training(study, flags, watch=watch, detach=detach, as_json=as_json)
 
 
+@RUN
+@GENERATIONS
+@TIME
+@SETS
+@GAME_CODE
+@WATCH
+@DETACH
+@WORKERS
+@DEVICE
+@CLUSTER
+@JSON
 def resume(
-    run: RunFolder = None,
-    generations: Generations = None,
-    time: Time = None,
-    sets: Sets = None,
-    game: GameCode = None,
-    watch: Watch = False,
-    detach: Detach = False,
-    workers: Workers = None,
-    device: Device = DeviceName.CPU,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    run: str | None,
+    generations: int | None,
+    time: str | None,
+    sets: tuple[str, ...],
+    game: str | None,
+    watch: bool,
+    detach: bool,
+    workers: int | None,
+    device: str,
+    cluster: str | None,
+    as_json: bool,
 ) -> None:
     """Go on with a run or a sweep, exactly where it was. --time grants a new budget."""
-    hardware = {"workers": workers, "device": device.value, "cluster": cluster}
-    _carry_on(find_folder(run), watch, detach, as_json, sets, generations=generations, time=time, game=game, **hardware)
 
-
-def _carry_on(
-    folder: Run | Study, watch: bool, detach: bool, as_json: bool, sets: list[str] | None, **flags: Any
-) -> None:
-    if watch and (shown := folder.members() if isinstance(folder, Study) else [folder]):
-        open_viewer(shown[0])
-    elif watch:
-        say("A search keeps no runs, so there is nothing to watch. `evolve plot` shows its trials so far.")
-    if detach:
-        words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
-        run_detached(folder, words + [f"--set={pair}" for pair in sets or []])
-    else:
-        train_here(folder, as_json, settings=parse_sets(sets), **flags)
-    show(folder, as_json)
-
-
-def train_here(folder: Run | Study, as_json: bool, **arguments: Any) -> None:
-    """Train in this process, showing progress. After a signal, report and exit."""
-    from evolve.backends.hardware import Hardware
-
-    hardware = Hardware(arguments.get("workers"), arguments.get("device", "cpu"), arguments.get("cluster"))
-    change = Change(
-        generations=arguments.get("generations"),
-        time=arguments.get("time"),
-        settings=arguments.get("settings", {}),
-        game=arguments.get("game"),
+    flags = TrainerFlags(
+        workers=workers,
+        device=device,
+        cluster=cluster,
+        generations=generations,
+        time=time,
+        game=game,
+        sets=sets,
     )
-    try:
-        with showing_progress() as progress:
-            if isinstance(folder, Run):
-                from evolve.training.trainer import train_run
-
-                train_run(folder, change, hardware, progress)
-            else:
-                from evolve.search.trainer import train_study
-
-                if train_study(folder, change, hardware, progress).plan().get("stop_reason") == "finished":
-                    studies.draw(folder)
-    except SystemExit as signalled:
-        show(folder, as_json)
-        sys.stderr.flush()
-        os._exit(int(signalled.code or 0))  # a thread that is still compiling would delay a normal exit
+    start_training(find_folder(run), flags, watch=watch, detach=detach, as_json=as_json)
 
 
-def show(folder: Run | Study, as_json: bool, species: bool = False) -> None:
-    if isinstance(folder, Run):
-        summary = folder.summary()
-        report(summary, describe(summary, species), as_json)
-    else:
-        study_summary = folder.summary()
-        report(study_summary, studies.describe_study(study_summary), as_json)
+@SEED
+@WORKERS
+@JSON
+def demo(seed: int | None, workers: int | None, as_json: bool) -> None:
+    """Train survive-line-hard and watch it learn. With no display, save a GIF and a plot."""
+    from evolve_viewer.window import has_display
+
+    windowed = has_display()
+    run = train_demo(DEMO, windowed=windowed, seed=seed, workers=workers, as_json=as_json)
+    if not windowed:
+        _save_story_and_plot(run)
+    report_summary(run, as_json)
 
 
-def status(run: RunFolder = None, as_json: Json = False) -> None:
-    """Say how a run is doing, and whether it is running, stopped or crashed."""
-    show(find_folder(run), as_json, species=True)
+def _save_story_and_plot(run: Run) -> None:
+    from evolve_viewer import plots, watching
 
-
-def stop(run: RunFolder = None, as_json: Json = False) -> None:
-    """Ask a running trainer to save and end."""
-    folder = find_folder(run)
-    if not request_stop(folder):
-        say("It was not running.")
-    show(folder, as_json)
+    say("There is no display, so the story of this run goes into a GIF.")
+    movie = default_output(Path(f"{run.path}.gif"))
+    picture = default_output(Path(f"{run.path}.png"))
+    watching.record(run, watching.Choices(story=True), movie, frames=None)
+    plots.plot([run], picture, "generations")
+    say(f"Wrote {as_argument(movie)} and {as_argument(picture)}.")
