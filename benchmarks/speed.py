@@ -130,12 +130,13 @@ def balancing():
     return {"seconds": time.perf_counter() - began, "steps": steps}
 
 
-def recorded_actions(host):
-    """Play the loaded networks, and keep the seeds and actions, so that the bare game can do the very same work."""
+def record_actions(host, networks, seeds):
+    """Play the networks, and keep the seeds and actions, so that the bare game can do the very same work."""
     host.scripts = []
-    for genome in range(host.policy.networks.size):
+    host.use_networks(networks)
+    for genome in range(networks.size):
         host.policy.become(genome)
-        host.scripts += [(seed, [tick[1] for tick in host.episode(seed)]) for seed in host.seeds]
+        host.scripts += [(seed, [step.action for step in host.episode(seed)]) for seed in seeds]
 
 
 def bare_steps(host):
@@ -154,15 +155,15 @@ def bare_lander(seed, generations):
 
         def timed(core):
             began = time.perf_counter()
-            return arena.pool.call(core, None, "run", bare_steps), time.perf_counter() - began
+            return arena.pool.call(core, bare_steps), time.perf_counter() - began
 
         algorithm = plan.algorithm(plan.first_scaling())
         algorithm.begin(None)
         for generation in range(generations):
             networks, seeds = algorithm.ask(), training_seeds(seed, generation, plan.config.episodes)
             shares = [join([networks.single(n) for n in range(core, networks.size, cores)]) for core in range(cores)]
-            loads = [(core, (share, seeds.tolist()), "run", recorded_actions) for core, share in enumerate(shares)]
-            list(threads.map(lambda load: arena.pool.call(*load), loads))
+            calls = [(core, record_actions, share, seeds.tolist()) for core, share in enumerate(shares)]
+            list(threads.map(lambda call: arena.pool.call(*call), calls))
             steps, seconds = zip(*threads.map(timed, range(cores)), strict=True)
             laps.append({"steps": sum(steps), "seconds": statistics.mean(seconds)})
             algorithm.tell(Evaluations(generation_stats(arena.play(networks, seeds)).fitness))

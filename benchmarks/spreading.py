@@ -8,7 +8,7 @@ from pathlib import Path
 from common import TESTS, chosen, heading, peer, row, summary
 
 import evolve
-from evolve.backends.cluster.connection import connected
+from evolve.backends.cluster.client import connected
 from evolve.backends.cuda.presence import require_gpu
 from evolve.wording import amount, figure, label
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from evolve.arenas.environment.spaces import actions, input_ports
+from evolve.arenas.environment.spaces import action_mapping, input_ports
 from evolve.errors import InputError
 from evolve.network.form import make_scaling
 
@@ -51,7 +51,7 @@ def choices(draw):
 @settings(max_examples=400)
 @given(boxes() | choices() | array_shapes(max_side=3).map(spaces.MultiBinary), st.data())
 def test_any_outputs_give_an_action_of_the_spaces_dtype_shape_and_bounds(space, data):
-    ports, decode = actions(space, one_output=False)
+    ports, decode = action_mapping(space, one_output=False)
     outputs = data.draw(arrays(np.float32, len(ports), elements=st.floats(width=32)))
     action = decode(outputs, int(outputs.argmax()))
     assert space.contains(action)
@@ -75,13 +75,13 @@ def test_any_outputs_give_an_action_of_the_spaces_dtype_shape_and_bounds(space, 
     ],
 )
 def test_an_open_bound_is_not_scaled_to(space, bounds):
-    (port,), decode = actions(space, one_output=False)
+    (port,), decode = action_mapping(space, one_output=False)
     assert (port.low, port.high) == bounds
     assert decode(np.float32([3]), 0) == 3
 
 
 def test_a_box_of_booleans_can_be_false():
-    _, decode = actions(spaces.Box(0, 1, (2,), np.bool_), one_output=False)
+    _, decode = action_mapping(spaces.Box(0, 1, (2,), np.bool_), one_output=False)
     assert decode(np.float32([0.2, 0.8]), 1).tolist() == [False, True]
 
 
@@ -97,7 +97,7 @@ def test_a_box_of_booleans_can_be_false():
 )
 def test_a_huge_space_is_refused_with_the_limit(space):
     with pytest.raises(InputError, match="from 1 to 2,048"):
-        actions(space, one_output=False)
+        action_mapping(space, one_output=False)
     for whole in space, spaces.Dict(part=space), spaces.Tuple([spaces.Discrete(2), space]), spaces.OneOf([space]):
         with pytest.raises(InputError, match="from 1 to 20,000"):
             input_ports(whole)

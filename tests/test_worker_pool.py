@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 from support import wait_for
 
-from evolve.backends.local import process_pool as pool_module
+from evolve.backends.local import worker_process
 from evolve.backends.local.context import ExecutionContext
-from evolve.backends.local.process_pool import Pool
+from evolve.backends.local.process_pool import ProcessPool
 from evolve.backends.local.threads import Threads
 from evolve.backends.local.worker import Host
 from evolve.errors import EvolveError
@@ -33,13 +33,17 @@ def host_class():
         def load(self, failing_job):
             self.failing_job = failing_job
 
-        def play(self, begin, end):
-            if self.failing_job in range(begin, end):
+        def play(self, job):
+            if job == self.failing_job:
                 raise KeyError("the game's own bug")
             stall("play")
-            return [job**2 for job in range(begin, end)]
+            return job**2
 
     return Squares
+
+
+def squares(pool, jobs, failing_job=None):
+    return pool.map(lambda host, job: host.play(job), jobs, setup=lambda host: host.load(failing_job))
 
 
 SQUARES = [job**2 for job in range(20)]
@@ -51,29 +55,29 @@ def test_work_is_abandoned_while_workers_are_stuck_and_the_pool_plays_on(stage):
         if Path("stalled").exists():
             raise InterruptedError
 
-    pool = Pool((host_class(), ()), ExecutionContext(Threads(2), check))
+    pool = ProcessPool(host_class(), ExecutionContext(Threads(2), check))
     Path(f"stall-{stage}").touch()
     with pytest.raises(InterruptedError):
-        pool.play((None,), 20)
+        squares(pool, 20)
     Path(f"stall-{stage}").unlink()
     Path("stalled").unlink()
-    assert pool.play((None,), 20) == SQUARES
+    assert squares(pool, 20) == SQUARES
     pool.close()
 
 
 def test_one_workers_failure_does_not_wait_for_anothers_endless_episode():
-    pool = Pool((host_class(), ()), ExecutionContext(Threads(2)))
+    pool = ProcessPool(host_class(), ExecutionContext(Threads(2)))
     Path("stall-play").touch()
     with pytest.raises(EvolveError, match="own bug"):
-        pool.play((1,), 2)
+        squares(pool, 2, failing_job=1)
     pool.close()
 
 
 def test_the_share_done_rises_while_the_pool_plays():
     shares = []
     context = ExecutionContext(Threads(1), lambda: shares.append(context.share_done), share_done=1.0)
-    pool = Pool((host_class(), ()), context)
-    pool.play((None,), 20)
+    pool = ProcessPool(host_class(), context)
+    squares(pool, 20)
     pool.close()
     assert shares == sorted(shares)
     assert shares[0] == 0 < shares[-1] < context.share_done == 1
@@ -88,10 +92,10 @@ def test_on_windows_a_worker_opens_no_console_and_its_prints_still_show(monkeypa
         return real_popen(*arguments, **keywords)
 
     windows = SimpleNamespace(platform="win32", path=sys.path, executable=sys.executable, stderr=sys.stderr)
-    monkeypatch.setattr(pool_module, "sys", windows)
+    monkeypatch.setattr(worker_process, "sys", windows)
     monkeypatch.setattr(subprocess, "Popen", popen)
-    pool = Pool((host_class(), ()), ExecutionContext(Threads(1)))
-    assert pool.play((None,), 20) == SQUARES
+    pool = ProcessPool(host_class(), ExecutionContext(Threads(1)))
+    assert squares(pool, 20) == SQUARES
     wait_for(lambda: "a host that prints" in capsys.readouterr().err, 30)
     pool.close()
     no_window = 0x08000000

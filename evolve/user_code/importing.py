@@ -14,8 +14,8 @@ from types import CodeType, ModuleType
 from typing import NamedTuple
 
 from evolve.errors import InputError
+from evolve.user_code.isolation import FileActivity, isolated, replaced
 from evolve.user_code.mentions import mentions
-from evolve.user_code.shelter import Activity, replaced, sheltered
 from evolve.user_code.sources import Module, Sources, find_sources, is_users, read_module
 
 OUR_FOLDER = str(Path(__file__).parents[1])
@@ -43,12 +43,14 @@ def own_traceback(error: BaseException) -> str:
 
 
 def _is_plumbing(file: str) -> bool:
+    """Whether a traceback's frame in `file` would only distract the user."""
     if {"pydantic", "importlib"} & set(Path(file).parts) or file.startswith("<frozen importlib"):
         return True
-    return Path(file) == Path(__file__).with_name("shelter.py")
+    return Path(file) == Path(__file__).with_name("isolation.py")
 
 
 def read_script(path: Path) -> bytes:
+    """The text of a game's file. Raises InputError if it cannot be read."""
     try:
         return path.read_bytes()
     except OSError as error:
@@ -56,7 +58,7 @@ def read_script(path: Path) -> bytes:
 
 
 class _Loader(SourceFileLoader):
-    """Compiles the source that it is given. Bytecode on disk is only matched to a file by its size and its time."""
+    """Compiles the source that it is given. Bytecode on disk can be stale, as Python checks only a size and a time."""
 
     def __init__(self, name: str, module: Module) -> None:
         super().__init__(name, str(module.path))
@@ -83,14 +85,15 @@ class SourceFinder:
         spec = PathFinder.find_spec(name, path)
         if path is None and (spec is None or is_users(name, spec.origin)):
             beside = PathFinder.find_spec(name, [str(self._sources.folder)])
-            spec = beside if beside and beside.origin else spec
+            if beside and beside.origin:
+                spec = beside
         if spec is None or not isinstance(spec.loader, SourceFileLoader) or not is_users(name, spec.origin):
             return None
         file = Path(spec.loader.path)
         module = self._sources.modules.get(name)
         if module is None or module.path != file:
             module = Module(file, file.read_bytes())
-        _guard_training(module.source)
+        _stop_at_training(module.source)
         spec.loader = _Loader(name, module)
         self.imported[name] = module
         return spec
@@ -100,7 +103,7 @@ _running_scripts: list[ExitStack] = []
 """For each script that is being imported, what must be undone when it ends."""
 
 
-def _guard_training(source: bytes) -> None:
+def _stop_at_training(source: bytes) -> None:
     """If a script is being imported and `source` may use neat-python, make `Population.run` end that import."""
 
     def stop(*arguments: object, **keywords: object) -> None:
@@ -126,30 +129,31 @@ def _as_import(name: object) -> Iterator[None]:
         raise InputError(f"{name} cannot be imported:\n{own_traceback(error)}") from None
 
 
-def _search_also(folder: Path) -> None:
+def _add_to_path(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
 
 
 def run_script(path: Path, source: bytes) -> ModuleType:
     """Run `source` as a module. Its name holds a hash, so that compiled code of two versions cannot be confused."""
-    module = ModuleType(f"evolve_script_{hashlib.sha256(os.fsencode(path) + source).hexdigest()[:12]}")
+    digest = hashlib.sha256(os.fsencode(path) + source).hexdigest()[:12]
+    module = ModuleType(f"evolve_script_{digest}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    _search_also(path.parent)
+    _add_to_path(path.parent)
     with _as_import(path), suppress(_StartsTraining):
-        _guard_training(source)
+        _stop_at_training(source)
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     return module
 
 
 @contextmanager
-def running(sources: Sources, folder: Path | None) -> Iterator[Activity]:
-    """Run a game's code in this process: sheltered, in `folder`, and with its modules as `sources` has them."""
+def running(sources: Sources, folder: Path | None) -> Iterator[FileActivity]:
+    """Run a game's code in this process: isolated, in `folder`, and with its modules as `sources` has them."""
     finder = SourceFinder(sources)
     finder.install()
     try:
-        with sheltered(folder) as activity:
+        with isolated(folder) as activity:
             yield activity
             activity.modules = {name: module.path for name, module in finder.imported.items()}
     finally:
@@ -162,7 +166,7 @@ class Imported(NamedTuple):
 
     module: ModuleType
     sources: Sources
-    activity: Activity
+    activity: FileActivity
 
     @property
     def script(self) -> Module:
@@ -170,18 +174,18 @@ class Imported(NamedTuple):
         return self.sources.modules[SCRIPT]
 
 
-_imports: dict[object, Imported] = {}
+_import_cache: dict[object, Imported] = {}
 _imported_here: dict[str, Module] = {}
 """The user's modules that games have put into `sys.modules`."""
 
 
 def import_script(path: Path) -> Imported:
-    """Run a file, sheltered. It runs again only once it, or something that it reads, has changed."""
+    """Run a file, isolated. It runs again only once it, or something that it reads, has changed."""
     source = read_script(path)
-    first = {SCRIPT: Module(path, source)}
-    return _import(
+    scripts = {SCRIPT: Module(path, source)}
+    return _cached_import(
         path,
-        lambda activity: find_sources(path.parent, first, activity),
+        lambda activity: find_sources(path.parent, scripts, activity),
         lambda: run_script(path, source),
     )
 
@@ -191,7 +195,7 @@ def import_module(name: str) -> Imported:
     folder = Path.cwd()
 
     def run() -> ModuleType:
-        _search_also(folder)
+        _add_to_path(folder)
         with _as_import(name), warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*Overriding environment")
             try:
@@ -199,22 +203,23 @@ def import_module(name: str) -> Imported:
             except _StartsTraining:
                 raise ImportError('It starts training. Move that under `if __name__ == "__main__":`.') from None
 
-    return _import((folder, name), lambda activity: find_sources(folder, {}, activity, [name]), run)
+    return _cached_import((folder, name), lambda activity: find_sources(folder, {}, activity, [name]), run)
 
 
-def _import(key: object, find: Callable[[Activity], Sources], run: Callable[[], ModuleType]) -> Imported:
+def _cached_import(key: object, find: Callable[[FileActivity], Sources], run: Callable[[], ModuleType]) -> Imported:
+    """Call `run`, unless the last import under `key` still holds. `find` gives the sources as they are now."""
     importlib.invalidate_caches()
-    last = _imports.get(key)
-    sources = find(last.activity if last else Activity())
+    last = _import_cache.get(key)
+    sources = find(last.activity if last else FileActivity())
     edited = any(read_module(module.path) != module for module in _imported_here.values())
     if last and last.sources == sources and not edited:
         return last
     _forget_modules(sources)
-    _imports.clear()  # The other games' modules have just been forgotten.
+    _import_cache.clear()  # The other games' modules have just been forgotten.
     with running(sources, sources.folder) as activity:
         module = run()
-    _imports[key] = Imported(module, find(activity), activity)
-    return _imports[key]
+    _import_cache[key] = Imported(module, find(activity), activity)
+    return _import_cache[key]
 
 
 def _forget_modules(sources: Sources) -> None:

@@ -22,7 +22,7 @@ WRITES_TO_ARGUMENT = re.compile(
     r"save.*|dump|tofile|to_(csv|json|pickle|excel|parquet|hdf|feather)|im(write|save)|mimsave|"
     r"\w*FileHandler|basicConfig|\w*Writer|Checkpointer|Monitor|RecordVideo"
 )
-WRITES_TO_OWNER = frozenset({"write_text", "write_bytes", "touch"})
+WRITES_TO_RECEIVER = frozenset({"write_text", "write_bytes", "touch"})
 JOINS = frozenset({"join", "joinpath", "Path", "PurePath"})
 KEEPS_ITS_PATH = frozenset({"str", "fspath", "abspath", "realpath", "normpath", "resolve", "absolute", "expanduser"})
 
@@ -44,17 +44,26 @@ class Mentions(NamedTuple):
 def mentions(source: bytes) -> Mentions:
     """What `source` names. The block under `if __name__ == "__main__"` never runs here, so only its outputs count."""
     tree = _parse(source)
-    values = _Values(tree)
+    evaluator = _PathEvaluator(tree)
     reached = [node for statement in _without_main_block(tree) for node in ast.walk(statement)]
-    modules = {name for node in reached for name in _imported(node)}
-    files = {pattern for node in reached for pattern in _files_named(node, values)}
+    modules = {name for node in reached for name in _modules_named(node)}
+    files = {pattern for node in reached for pattern in _files_named(node, evaluator)}
     targets = [target for node in ast.walk(tree) if isinstance(node, ast.Call) for target in _write_targets(node)]
-    outputs = {_relative(pattern) for target in targets for pattern in values.of(target)}
-    return Mentions(frozenset(modules), frozenset(files), frozenset(name for name in outputs if name.strip("*./")))
+    outputs = {_relative(pattern) for target in targets for pattern in evaluator.patterns(target)}
+    return Mentions(
+        modules=frozenset(modules),
+        files=frozenset(files),
+        outputs=frozenset(filter(names_something, outputs)),
+    )
+
+
+def names_something(pattern: str) -> bool:
+    """Whether a pattern is more than wildcards, dots and slashes, which would match a whole folder."""
+    return bool(pattern.strip("*./"))
 
 
 @lru_cache(maxsize=1024)
-def meaning(source: bytes) -> str:
+def normalised_source(source: bytes) -> str:
     """The source without its comments, docstrings and layout."""
     try:
         return ast.unparse(_parse(source)) or source.hex()
@@ -85,6 +94,7 @@ def _without_main_block(tree: ast.Module) -> Iterator[ast.stmt]:
 
 
 def _text(node: ast.AST) -> str:
+    """The value of a string literal, or "" for any other node."""
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
@@ -92,36 +102,37 @@ def _as_pattern(text: str) -> str:
     return glob.escape(text.replace("\\", "/"))
 
 
-def _called(call: ast.Call) -> str:
+def _called_name(call: ast.Call) -> str:
     return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
 
 
-def _owner(call: ast.Call) -> list[ast.expr]:
+def _receiver(call: ast.Call) -> list[ast.expr]:
+    """The `x` of a call `x.method()`, as a list. It is empty for a plain function."""
     return [call.func.value] if isinstance(call.func, ast.Attribute) else []
 
 
-def _imported(node: ast.AST) -> list[str]:
+def _modules_named(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     if isinstance(node, ast.ImportFrom):
         package = "." * node.level + (f"{node.module}." if node.module else "")
         return [package + alias.name for alias in node.names]
-    if isinstance(node, ast.Call) and _called(node) in ("import_module", "__import__"):
+    if isinstance(node, ast.Call) and _called_name(node) in ("import_module", "__import__"):
         return [_text(argument) for argument in node.args[:1] if _text(argument)]
     entry_point = MODULE_AND_NAME.fullmatch(_text(node))
     return [entry_point[1]] if entry_point else []
 
 
-def _files_named(node: ast.AST, values: "_Values") -> Iterator[str]:
+def _files_named(node: ast.AST, evaluator: "_PathEvaluator") -> Iterator[str]:
     if 0 < len(_text(node)) <= LONGEST_PATH:
         yield _as_pattern(_text(node))
-    elif isinstance(node, ast.Call) and _called(node) in ("glob", "iglob", "rglob") and node.args:
-        for escaped in values.of(node.args[0]):
+    elif isinstance(node, ast.Call) and _called_name(node) in ("glob", "iglob", "rglob") and node.args:
+        for escaped in evaluator.patterns(node.args[0]):
             pattern = _relative(re.sub(r"\[([*?[])\]", r"\1", escaped))
-            if pattern.strip("*./") and pattern != "*.py":
+            if names_something(pattern) and pattern != "*.py":
                 yield pattern
     elif isinstance(node, ast.JoinedStr | ast.BinOp | ast.Call):
-        for pattern in map(_relative, values.of(node)):
+        for pattern in map(_relative, evaluator.patterns(node)):
             is_specific = ANY not in pattern or PurePosixPath(pattern).suffix.strip(".*")
             if is_specific and not pattern.startswith(ANY):
                 yield pattern
@@ -129,14 +140,14 @@ def _files_named(node: ast.AST, values: "_Values") -> Iterator[str]:
 
 def _write_targets(call: ast.Call) -> list[ast.expr]:
     """The expressions that may name a file that `call` writes."""
-    name = _called(call)
+    name = _called_name(call)
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-    if name in WRITES_TO_OWNER:
-        return _owner(call)
+    if name in WRITES_TO_RECEIVER:
+        return _receiver(call)
     if name == "open":
         modes = [argument for argument in arguments if WRITE_MODE.fullmatch(_text(argument))]
         others = [argument for argument in arguments if argument not in modes]
-        return [*_owner(call), *others[:1]] if modes else []
+        return [*_receiver(call), *others[:1]] if modes else []
     return arguments if WRITES_TO_ARGUMENT.fullmatch(name) else []
 
 
@@ -145,13 +156,15 @@ def _relative(pattern: str) -> str:
     return re.sub(r"^(\*+/|\./)+", "", re.sub(r"\*+", ANY, pattern))
 
 
-class _Values:
-    """The texts that an expression may stand for, followed through assignments, defaults and arguments."""
+class _PathEvaluator:
+    """Works out the paths that an expression may stand for, through assignments, defaults and arguments."""
 
     def __init__(self, tree: ast.Module) -> None:
         self._scopes: dict[ast.AST, ast.AST] = {}
+        """The innermost function around each node."""
         self._bound: dict[tuple[ast.AST | None, str], list[ast.expr]] = defaultdict(list)
-        self._known: dict[ast.AST, list[str]] = {}
+        """The expressions that each variable is ever given, by its function and its name."""
+        self._cache: dict[ast.AST, list[str]] = {}
         functions: dict[str, Function] = {}
         for node in ast.walk(tree):
             if isinstance(node, Function):
@@ -164,10 +177,11 @@ class _Values:
                         functions[node.name] = part
         for node in ast.walk(tree):
             if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+                for target in targets:
                     self._bound[self._variable(target)].append(node.value)
-            elif isinstance(node, ast.Call) and _called(node) in functions:
-                self._bind_arguments(functions[_called(node)], node)
+            elif isinstance(node, ast.Call) and _called_name(node) in functions:
+                self._bind_arguments(functions[_called_name(node)], node)
 
     def _variable(self, node: ast.AST) -> tuple[ast.AST | None, str]:
         """A local belongs to its function. Globals and attributes are told apart by name alone."""
@@ -189,18 +203,18 @@ class _Values:
         for keyword in call.keywords:
             self._bound[function, keyword.arg or ""].append(keyword.value)
 
-    def of(self, node: ast.AST, depth: int = 0) -> list[str]:
+    def patterns(self, node: ast.AST, depth: int = 0) -> list[str]:
         """Glob patterns for the value of `node`."""
         if depth > MOST_DEPTH:
             return [ANY]
-        if node not in self._known:
-            self._known[node] = [ANY]  # An expression may refer to itself.
+        if node not in self._cache:
+            self._cache[node] = [ANY]  # An expression may refer to itself.
             found = islice(self._evaluate(node, depth + 1), MOST_VALUES)
-            self._known[node] = sorted({text for text in found if len(text) <= LONGEST_PATH}) or [ANY]
-        return self._known[node]
+            self._cache[node] = sorted({text for text in found if len(text) <= LONGEST_PATH}) or [ANY]
+        return self._cache[node]
 
     def _joined(self, separator: str, parts: Iterable[ast.AST], depth: int) -> Iterator[str]:
-        return map(separator.join, product(*(self.of(part, depth) for part in parts)))
+        return map(separator.join, product(*(self.patterns(part, depth) for part in parts)))
 
     def _evaluate(self, node: ast.AST, depth: int) -> Iterator[str]:
         match node:
@@ -209,19 +223,21 @@ class _Values:
             case ast.Name() | ast.Attribute():
                 scope, name = self._variable(node)
                 for value in self._bound.get((scope, name)) or self._bound.get((None, name), []):
-                    yield from self.of(value, depth)
+                    yield from self.patterns(value, depth)
             case ast.FormattedValue(value=value):
-                yield from self.of(value, depth)
+                yield from self.patterns(value, depth)
             case ast.JoinedStr(values=parts):
                 yield from self._joined("", parts, depth)
             case ast.BinOp(op=ast.Add() | ast.Div()):
-                yield from self._joined("/" if isinstance(node.op, ast.Div) else "", [node.left, node.right], depth)
+                separator = "/" if isinstance(node.op, ast.Div) else ""
+                yield from self._joined(separator, [node.left, node.right], depth)
             case ast.BinOp(op=ast.Mod(), left=template) | ast.Call(func=ast.Attribute(value=template, attr="format")):
-                yield from (PLACEHOLDER.sub(ANY, text) for text in self.of(template, depth))
+                yield from (PLACEHOLDER.sub(ANY, text) for text in self.patterns(template, depth))
             case ast.BoolOp() | ast.IfExp():
-                for choice in node.values if isinstance(node, ast.BoolOp) else [node.body, node.orelse]:
-                    yield from self.of(choice, depth)
-            case ast.Call() if _called(node) in JOINS:
-                yield from self._joined("/", [*_owner(node), *node.args], depth)
-            case ast.Call() if _called(node) in KEEPS_ITS_PATH or _called(node) == "with_name":
-                yield from self._joined("", (node.args or _owner(node))[:1], depth)
+                choices = node.values if isinstance(node, ast.BoolOp) else [node.body, node.orelse]
+                for choice in choices:
+                    yield from self.patterns(choice, depth)
+            case ast.Call() if _called_name(node) in JOINS:
+                yield from self._joined("/", [*_receiver(node), *node.args], depth)
+            case ast.Call() if _called_name(node) in KEEPS_ITS_PATH or _called_name(node) == "with_name":
+                yield from self._joined("", (node.args or _receiver(node))[:1], depth)

@@ -14,17 +14,20 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
-from evolve.user_code.mentions import meaning, mentions
-from evolve.user_code.shelter import Activity
+from evolve.user_code.isolation import FileActivity
+from evolve.user_code.mentions import mentions, names_something, normalised_source
 
 OUR_PACKAGES = frozenset({"evolve", "evolve_games", "evolve_viewer", "evolve_configs"})
 GAME_LIBRARIES = frozenset({"gymnasium", "gym"})
 SKIPPED_FOLDERS = frozenset({"__pycache__", "checkpoints", "site-packages"})
-MARKS_OF_OUTPUT = ("history.sqlite", "study.json", "pyvenv.cfg")
+FOLDER_MARKERS = ("history.sqlite", "study.json", "pyvenv.cfg")
+"""A folder that holds one of these is a run, a study or a virtual environment."""
 LARGE_FILE_BYTES = 16 * 2**20
 
 
 class Module(NamedTuple):
+    """A Python file, with its text as it was when it was read."""
+
     path: Path
     source: bytes
 
@@ -41,29 +44,40 @@ class Sources(NamedTuple):
     """The installed packages that the modules import."""
 
     def fingerprint(self, packages: Iterable[str] = (), extra: str = "") -> str:
-        """A digest of the code's meaning, of the data, of the versions of the installed `packages`, and of `extra`."""
-        code = sorted(meaning(module.source) for module in self.modules.values())
+        """A digest of the code apart from comments, the data, the installed versions of `packages`, and `extra`."""
+        code = sorted(normalised_source(module.source) for module in self.modules.values())
         installed = {*packages, *(self.libraries & GAME_LIBRARIES)} - {*self.modules, *sys.stdlib_module_names}
         versions = [(package, _version(package)) for package in sorted(installed)]
-        parts = code, sorted(self.data.items()), [pair for pair in versions if pair[1]], extra
+        known_versions = [(package, version) for package, version in versions if version]
+        parts = (code, sorted(self.data.items()), known_versions, extra)
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
-def find_sources(folder: Path, first: Mapping[str, Module], activity: Activity, names: Iterable[str] = ()) -> Sources:
-    """Follow the imports of the modules in `first`, and those in `names`, to all of the user's code and its data.
+def find_sources(
+    folder: Path, roots: Mapping[str, Module], activity: FileActivity, names: Iterable[str] = ()
+) -> Sources:
+    """Follow the imports of the modules in `roots`, and those in `names`, to all of the user's code and its data.
 
     `activity` adds what the code was seen to import and to read, for names that only exist when it runs.
     """
     seen = {name: read_module(path) for name, path in activity.modules.items()}
-    modules = _follow_imports(folder, {**{name: found for name, found in seen.items() if found}, **first}, names)
+    readable = {name: module for name, module in seen.items() if module}
+    modules = _follow_imports(folder, {**readable, **roots}, names)
     imported = {name.partition(".")[0] for module in modules.values() for name in mentions(module.source).modules}
-    return Sources(folder, modules, _data_digests(folder, modules, activity), frozenset(imported - modules.keys()))
+    return Sources(
+        folder=folder,
+        modules=modules,
+        data=_data_digests(folder, modules, activity),
+        libraries=frozenset(imported - modules.keys()),
+    )
 
 
-def _follow_imports(folder: Path, first: Mapping[str, Module], names: Iterable[str] = ()) -> dict[str, Module]:
-    """The modules in `first` and in `names`, and all of the user's own that they import, even inside functions."""
-    modules = dict(first)
-    pending = [*names, *(wanted for name, module in first.items() for wanted in _absolute_imports(name, module))]
+def _follow_imports(folder: Path, roots: Mapping[str, Module], names: Iterable[str] = ()) -> dict[str, Module]:
+    """The modules in `roots` and in `names`, and all of the user's own that they import, even inside functions."""
+    modules = dict(roots)
+    pending = list(names)
+    for name, root in roots.items():
+        pending += _absolute_imports(name, root)
     tried = set()
     while pending:
         wanted = pending.pop()
@@ -71,7 +85,8 @@ def _follow_imports(folder: Path, first: Mapping[str, Module], names: Iterable[s
             continue
         tried.add(wanted)
         for name, path in _locate(wanted, folder):
-            if name not in modules and (module := read_module(path)):
+            module = None if name in modules else read_module(path)
+            if module:
                 modules[name] = module
                 pending += _absolute_imports(name, module)
     return modules
@@ -115,17 +130,18 @@ def _absolute_imports(name: str, module: Module) -> Iterator[str]:
 def _locate(dotted: str, folder: Path) -> Iterator[tuple[str, Path]]:
     """The user's source files that importing `dotted` runs, by module name. Nothing is imported."""
     parts = dotted.split(".")
-    places = _homes(parts[0], folder)
+    places = _search_folders(parts[0], folder)
     for count, part in enumerate(parts, 1):
         if not part.isidentifier():
             return
         files = (file for place in places for file in (place / part / "__init__.py", place / f"{part}.py"))
-        if found := next(filter(os.path.isfile, files), None):
+        found = next(filter(os.path.isfile, files), None)
+        if found:
             yield ".".join(parts[:count]), found
         places = [place / part for place in places]
 
 
-def _homes(name: str, folder: Path) -> list[Path]:
+def _search_folders(name: str, folder: Path) -> list[Path]:
     """The folders that may hold the top-level module `name`, if it is the user's own."""
     if not name.isidentifier() or name in sys.stdlib_module_names or not is_users(name, str(folder / name)):
         return []
@@ -141,7 +157,7 @@ def _homes(name: str, folder: Path) -> list[Path]:
 def named_files(root: Path, script: Path, source: bytes) -> set[Path]:
     """The files under `root` that the strings of a source name, from `root` or from the source's own folder."""
     bases = {Path(), Path(glob.escape(str(script.parent.relative_to(root))))}
-    patterns = {str(base / pattern) for pattern in mentions(source).files if pattern.strip("*./") for base in bases}
+    patterns = {str(base / pattern) for pattern in filter(names_something, mentions(source).files) for base in bases}
     return {path for pattern in patterns for path in matching_files(root, pattern)}
 
 
@@ -161,12 +177,13 @@ def _is_game_file(root: Path, path: Path) -> bool:
     inner = path.relative_to(root)
     if any(part.startswith(".") or part in SKIPPED_FOLDERS for part in inner.parts):
         return False
-    if any((root / parent / mark).exists() for parent in inner.parents[:-1] for mark in MARKS_OF_OUTPUT):
+    if any((root / parent / marker).exists() for parent in inner.parents[:-1] for marker in FOLDER_MARKERS):
         return False
     return path.is_file() and path.resolve().is_relative_to(root.resolve())
 
 
-def _data_digests(folder: Path, modules: Mapping[str, Module], activity: Activity) -> dict[str, str]:
+def _data_digests(folder: Path, modules: Mapping[str, Module], activity: FileActivity) -> dict[str, str]:
+    """A digest of each file that the modules name or were seen to read, unless they also write it."""
     code = {module.path for module in modules.values()}
     outputs = {pattern for module in modules.values() for pattern in mentions(module.source).outputs}
     spelled_out = {Path(name).name for module in modules.values() for name in mentions(module.source).files}
@@ -178,23 +195,26 @@ def _data_digests(folder: Path, modules: Mapping[str, Module], activity: Activit
         opened = {path for path in read if path.is_relative_to(root) and _is_game_file(root, path)}
         for path in (named_files(root, module.path, module.source) | opened) - code - written:
             inner = path.relative_to(root)
-            if not _is_output(inner, outputs, is_singled_out=path in opened or path.name in spelled_out):
+            if not _is_output(inner, outputs, is_named_in_full=path in opened or path.name in spelled_out):
                 with suppress(OSError):
                     digests[inner.as_posix()] = _digest(path)
     return digests
 
 
-def _is_output(path: Path, outputs: set[str], is_singled_out: bool) -> bool:
-    """An output as vague as `*.png` does not cover a file that the code names in full. NumPy adds its own suffix."""
-    patterns = [pattern for pattern in outputs if not (is_singled_out and pattern.startswith("*."))]
+def _is_output(path: Path, outputs: set[str], is_named_in_full: bool) -> bool:
+    """Whether the code writes a file. A pattern as vague as `*.png` does not cover one that it names in full."""
+    patterns = [pattern for pattern in outputs if not (is_named_in_full and pattern.startswith("*."))]
     places = [path, *path.parents[:-1]]
-    if path.suffix in (".npy", ".npz"):
+    if path.suffix in (".npy", ".npz"):  # NumPy adds these to the name that it is given.
         places.append(path.with_suffix(""))
     return any(place.match(pattern) for place in places for pattern in patterns)
 
 
 def _import_root(name: str, path: Path) -> Path:
-    depth = name.count(".") + (path.stem == "__init__")
+    """The folder from which the module `name` in `path` is imported."""
+    depth = name.count(".")
+    if path.stem == "__init__":
+        depth += 1
     return path.parents[min(depth, len(path.parents) - 1)]
 
 
@@ -203,7 +223,7 @@ def _digest(path: Path) -> str:
     if status.st_size > LARGE_FILE_BYTES:
         return _large_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     content = path.read_bytes()
-    return hashlib.sha256(meaning(content).encode() if path.suffix == ".py" else content).hexdigest()
+    return hashlib.sha256(normalised_source(content).encode() if path.suffix == ".py" else content).hexdigest()
 
 
 @lru_cache(maxsize=256)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import gymnasium
 
-from evolve.arenas.environment.host import EnvRecipe, seed_globals
+from evolve.arenas.environment.factory import Env, EnvFactory
 from evolve.arenas.environment.instances import close_environment
 from evolve.compiled.fingerprint import fingerprint
 from evolve.errors import InputError
 from evolve.user_code.importing import SCRIPT, Imported, own_traceback, running
-from evolve.user_code.shelter import Activity
+from evolve.user_code.isolation import FileActivity, seed_globals
 from evolve.user_code.sources import Sources, find_sources
 
 USUAL_FRAME_RATE = 30
@@ -26,67 +26,81 @@ class Description(NamedTuple):
     fingerprint: str
 
 
-class _Sample(NamedTuple):
+class _CacheEntry(NamedTuple):
     """A description, with what it takes to tell whether it still holds."""
 
     description: Description
-    recipe: EnvRecipe
-    activity: Activity
-    homes: set[str]
+    factory: EnvFactory
+    activity: FileActivity
+    """What making the instance did with files."""
+    class_modules: set[str]
     """The modules that define the environment, its wrappers and their base classes."""
 
+    def is_current(self, factory: EnvFactory, imported: Imported | None) -> bool:
+        if self.factory != factory:
+            return False
+        return self.description.sources == _find_sources(factory, imported, self.activity, self.class_modules)
 
-_samples: dict[str, _Sample] = {}
+
+_cache: dict[str, _CacheEntry] = {}
 
 
-def describe(recipe: EnvRecipe, imported: Imported | None, arguments: dict[str, Any]) -> Description:
+def describe(factory: EnvFactory, imported: Imported | None, arguments: dict[str, Any]) -> Description:
     """A description is kept until a file changes, so the viewer makes no instance once its own window is open."""
-    key = repr((recipe.name, recipe.script and recipe.script.path, arguments))
-    last = _samples.get(key)
-    is_same = last is not None and last.recipe == recipe
-    if last and is_same and last.description.sources == _sources(recipe, imported, last.activity, last.homes):
-        return last.description
-    _samples[key] = _sample(recipe, imported, arguments)
-    return _samples[key].description
+    path = factory.script.path if factory.script else None
+    key = repr((factory.name, path, arguments))
+    if key not in _cache or not _cache[key].is_current(factory, imported):
+        _cache[key] = _describe_new_instance(factory, imported, arguments)
+    return _cache[key].description
 
 
-def _sources(recipe: EnvRecipe, imported: Imported | None, activity: Activity, homes: set[str]) -> Sources:
+def _find_sources(
+    factory: EnvFactory, imported: Imported | None, activity: FileActivity, class_modules: set[str]
+) -> Sources:
     if imported is None:
-        return find_sources(Path.cwd(), {}, activity, homes)
-    first = {SCRIPT: recipe.script} if recipe.script else {}
-    return find_sources(imported.sources.folder, first, imported.activity | activity, homes)
+        return find_sources(Path.cwd(), {}, activity, class_modules)
+    scripts = {SCRIPT: factory.script} if factory.script else {}
+    return find_sources(imported.sources.folder, scripts, imported.activity | activity, class_modules)
 
 
-def _sample(recipe: EnvRecipe, imported: Imported | None, arguments: dict[str, Any]) -> _Sample:
-    known = imported.sources if imported else _sources(recipe, None, Activity(), set())
+def _describe_new_instance(factory: EnvFactory, imported: Imported | None, arguments: dict[str, Any]) -> _CacheEntry:
+    known = imported.sources if imported else _find_sources(factory, None, FileActivity(), set())
     try:
         with running(known, known.folder) as activity:
             seed_globals(0)
-            env = recipe.make(imported and imported.module, arguments, 1)
-            spaces = env.observation_space, env.action_space
+            env = factory.make(imported.module if imported else None, arguments, max_ticks=1)
+            observation_space = env.observation_space
+            action_space = env.action_space
             frame_rate = env.metadata.get("render_fps") or USUAL_FRAME_RATE
             classes = list(_classes(env))
             close_environment(env)
     except (Exception, SystemExit) as error:
-        is_own = known.modules or isinstance(error, SystemExit)
-        cause = own_traceback(error) if is_own else f"{type(error).__name__}: {error}"
-        raise InputError(f"{recipe.name} cannot be made with the options {arguments}:\n{cause}") from None
-    homes = {kind.__module__ for kind in classes}
-    sources = _sources(recipe, imported, activity, homes)
-    packages = {home.partition(".")[0] for home in homes}
-    digest = sources.fingerprint(packages, _registration(recipe, classes))
-    return _Sample(Description(*spaces, frame_rate, sources, digest), recipe, activity, homes)
+        is_users_fault = known.modules or isinstance(error, SystemExit)
+        cause = own_traceback(error) if is_users_fault else f"{type(error).__name__}: {error}"
+        raise InputError(f"{factory.name} cannot be made with the options {arguments}:\n{cause}") from None
+    class_modules = {kind.__module__ for kind in classes}
+    packages = {module.partition(".")[0] for module in class_modules}
+    sources = _find_sources(factory, imported, activity, class_modules)
+    description = Description(
+        observation_space=observation_space,
+        action_space=action_space,
+        frame_rate=frame_rate,
+        sources=sources,
+        fingerprint=sources.fingerprint(packages, _rules_outside_files(factory, classes)),
+    )
+    return _CacheEntry(description, factory, activity, class_modules)
 
 
-def _classes(env: gymnasium.Env[Any, Any]) -> Iterator[type]:
+def _classes(env: Env) -> Iterator[type]:
+    """The classes of an environment and of those that it wraps, with all of their bases."""
     yield from type(env).__mro__
     if isinstance(env, gymnasium.Wrapper):
         yield from _classes(env.env)
 
 
-def _registration(recipe: EnvRecipe, classes: list[type]) -> str:
-    """The part of the rules that is in no file: what was registered, and the methods of a notebook's classes."""
-    keywords = recipe.spec.kwargs if recipe.spec else {}
+def _rules_outside_files(factory: EnvFactory, classes: list[type]) -> str:
+    """A digest of what was registered, and of the methods of a notebook's classes."""
+    keywords = factory.spec.kwargs if factory.spec else {}
     members = [member for kind in classes if kind.__module__ == "__main__" for member in vars(kind).values()]
     code = [member.__code__ for member in members if inspect.isfunction(member)]
-    return fingerprint(recipe.name, keywords, code)
+    return fingerprint(factory.name, keywords, code)

@@ -1,51 +1,51 @@
 """A Gymnasium environment inside a worker. It plays one episode at a time, since such games often share globals."""
 
-import inspect
 import os
-import random
+from collections import deque
 from collections.abc import Iterator
-from types import ModuleType
+from itertools import islice
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
+from evolve.arenas.environment.factory import Env, EnvFactory
 from evolve.arenas.environment.instances import Instances
-from evolve.arenas.environment.spaces import actions, flattener
+from evolve.arenas.environment.spaces import action_mapping, flattener
+from evolve.arenas.matches import Matches
 from evolve.backends.local.worker import Host
 from evolve.errors import InputError
 from evolve.game import Floats
 from evolve.network.form import Networks
 from evolve.network.policy import Policy
 from evolve.user_code.importing import run_script
-from evolve.user_code.sources import Module
+from evolve.user_code.isolation import seed_globals
+
+EnvRecipe = EnvFactory  # INTERIM: goes once targets/games.py imports EnvFactory from `factory`
 
 
-class EnvRecipe(NamedTuple):
-    """How to make an environment: from a registered spec, or from a class in a user's file."""
+class Step(NamedTuple):
+    """One step of an episode."""
 
-    name: str
-    spec: EnvSpec | None = None
-    script: Module | None = None
-
-    def make(
-        self, module: ModuleType | None, arguments: dict[str, Any], max_ticks: int, drawn: bool = False
-    ) -> gymnasium.Env[Any, Any]:
-        """A new instance. `module` is the script, once it has been run."""
-        if self.spec:
-            modes = {"render_mode": "rgb_array"} if drawn else {}
-            return gymnasium.make(self.spec, max_ticks, disable_env_checker=True, **arguments, **modes)
-        kind = getattr(module, self.name)
-        takes = inspect.signature(kind).parameters
-        modes = {"render_mode": "rgb_array"} if drawn and "render_mode" in takes else {}
-        env: gymnasium.Env[Any, Any] = kind(**arguments, **modes)
-        env.render_mode = "rgb_array" if drawn else env.render_mode
-        return env
+    inputs: Any
+    """The flat observation that the action answered."""
+    action: Any
+    tick: int
+    """How many steps have been taken, with this one."""
+    fitness: float
+    """The sum of the rewards so far."""
+    done: bool
+    info: dict[str, Any]
 
 
-class Moment(NamedTuple):
-    """An episode after a tick."""
+class EpisodeResult(NamedTuple):
+    fitness: float
+    ticks: int
+    success: bool
+
+
+class ReplayState(NamedTuple):
+    """What the viewer needs of an episode after a tick."""
 
     tick: int
     fitness: float
@@ -54,54 +54,59 @@ class Moment(NamedTuple):
     inputs: Floats
     outputs: Floats
     values: Floats
+    """The network's scaled inputs, and then its nodes."""
     frame: Any
+    """What `render` gave, or None."""
     vision: Any
-
-
-def seed_globals(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
+    """The lines in `info["vision"]`."""
 
 
 class EnvHost(Host):
-    """Job j is course `j % courses` for network `j // courses`. With no networks, actions are random."""
+    """Plays episodes with `policy`. While that is None, the actions are random."""
 
-    def __init__(self, recipe: EnvRecipe, arguments: dict[str, Any], max_ticks: int, one_output: bool) -> None:
-        if recipe.script:
-            os.chdir(recipe.script.path.parent)
+    def __init__(self, factory: EnvFactory, arguments: dict[str, Any], max_ticks: int, one_output: bool) -> None:
+        self.max_ticks = max_ticks
+        self.policy: Policy | None = None
+        self._factory = factory
+        self._arguments = arguments
+        self._renders = False
+        self._module = None
         seed_globals(0)
-        self._module = recipe.script and run_script(*recipe.script)
-        self._recipe, self._arguments, self.max_ticks = recipe, arguments, max_ticks
-        self._drawn = False
+        if factory.script:
+            os.chdir(factory.script.path.parent)
+            self._module = run_script(factory.script.path, factory.script.source)
         self.renew()
-        self.flatten, self.decode = flattener(self.env.observation_space), actions(self.env.action_space, one_output)[1]
-        self._inputs = gymnasium.spaces.flatdim(self.env.observation_space)
-        self._threshold = recipe.spec.reward_threshold if recipe.spec else None
+        self._flatten = flattener(self.env.observation_space)
+        self._decode = action_mapping(self.env.action_space, one_output).decode
+        self._input_count = gymnasium.spaces.flatdim(self.env.observation_space)
         Policy.prepare()
 
     @property
-    def env(self) -> gymnasium.Env[Any, Any]:
+    def env(self) -> Env:
         return self._instances.env
 
     def renew(self) -> None:
         """Go on with an instance that comes straight from the constructor."""
         self._instances = Instances(self._construct)
 
-    def _construct(self) -> gymnasium.Env[Any, Any]:
+    def _construct(self) -> Env:
         seed_globals(0)
-        return self._recipe.make(self._module, self._arguments, self.max_ticks, self._drawn)
+        return self._factory.make(self._module, self._arguments, self.max_ticks, self._renders)
 
-    def load(self, networks: Networks | None, seeds: list[int]) -> None:
-        self.policy, self.seeds = networks and Policy(networks), seeds
+    def use_networks(self, networks: Networks | None) -> None:
+        """Let the first of `networks` play from now on. With None, a random player does."""
+        self.policy = None if networks is None else Policy(networks)
 
-    def episode(self, seed: int, traced: bool = True) -> Iterator[tuple[Any, Any, int, float, bool, dict[str, Any]]]:
-        """After each tick, or only the last: the inputs, the action, the ticks, the fitness, `done`, and the info."""
+    # Episodes
+
+    def episode(self, seed: int, every_step: bool = True) -> Iterator[Step]:
+        """Play one episode, and yield every step, or else only the last."""
         self.seed = seed
         env = self._instances.unused()
-        self.pulse += 1
+        self.progress += 1
         policy = self.policy
-        flatten = self.flatten
-        decode = self.decode
+        flatten = self._flatten
+        decode = self._decode
         fitness = 0.0
         seed_globals(seed)
         if policy is None:
@@ -109,72 +114,93 @@ class EnvHost(Host):
         observation = self._first_observation(env.reset(seed=seed))
         for tick in range(1, self.max_ticks + 1):
             inputs = flatten(observation)
-            action = env.action_space.sample() if policy is None else decode(policy.outputs, policy.respond(inputs))
+            if policy is None:
+                action = env.action_space.sample()
+            else:
+                largest = policy.respond(inputs)
+                action = decode(policy.outputs, largest)
             result = env.step(action)
             try:
-                observation, reward, ended, cut, info = result
+                observation, reward, terminated, truncated, info = result
                 fitness += float(reward)
             except (TypeError, ValueError):
                 raise InputError(
-                    f"{self._recipe.name}.step must return (observation, reward, terminated, truncated, info), with a "
+                    f"{self._factory.name}.step must return (observation, reward, terminated, truncated, info), with a "
                     f"number as the reward. With seed {seed} at tick {tick}, it returned {result!r:.300}"
                 ) from None
-            self.pulse += 1
-            if ended or cut or tick == self.max_ticks:
+            self.progress += 1
+            if terminated or truncated or tick == self.max_ticks:
                 break
-            if traced:
-                yield inputs, action, tick, fitness, False, info
-        yield inputs, action, tick, fitness, True, info
+            if every_step:
+                yield Step(inputs, action, tick, fitness, done=False, info=info)
+        yield Step(inputs, action, tick, fitness, done=True, info=info)
 
     def _first_observation(self, result: Any) -> Any:
+        """The observation in what `reset` returned."""
+        name = self._factory.name
         if not isinstance(result, tuple | list) or len(result) != 2:
-            raise InputError(f"{self._recipe.name}.reset must return (observation, info), not {result!r:.300}")
-        if (shape := np.shape(self.flatten(result[0]))) != (self._inputs,):
+            raise InputError(f"{name}.reset must return (observation, info), not {result!r:.300}")
+        observation, _ = result
+        shape = np.shape(self._flatten(observation))
+        if shape != (self._input_count,):
             raise InputError(
-                f"{self._recipe.name}.observation_space has {self._inputs} numbers, but the observation in reset's "
+                f"{name}.observation_space has {self._input_count} numbers, but the observation in reset's "
                 f"(observation, info) has the shape {shape}."
             )
-        return result[0]
+        return observation
 
-    def _succeeded(self, fitness: float, info: dict[str, Any]) -> bool:
-        return bool(info.get("is_success", self._threshold is not None and fitness >= self._threshold))
+    def _succeeded(self, last: Step) -> bool:
+        threshold = self._factory.reward_threshold
+        reached_threshold = threshold is not None and last.fitness >= threshold
+        return bool(last.info.get("is_success", reached_threshold))
 
-    def play(self, begin: int, end: int) -> list[tuple[float, int, bool]]:
-        results = []
-        for job in range(begin, end):
-            genome, course = divmod(job, len(self.seeds))
-            if self.policy:
-                self.policy.become(genome)
-            ((_, _, ticks, fitness, _, info),) = self.episode(self.seeds[course], traced=False)
-            results.append((fitness, ticks, self._succeeded(fitness, info)))
-        return results
-
-    def observations(self, seeds: list[int], most: int) -> Floats:
-        """What a random player sees, for up to `most` ticks on each seed."""
-        self.policy = None
-        rows = [np.array(tick[0]) for seed in seeds for _, tick in zip(range(most), self.episode(seed), strict=False)]
+    def random_observations(self, seeds: list[int], most_ticks: int) -> Floats:
+        """What a random player sees, for up to `most_ticks` on each seed. There is a row for each tick."""
+        self.use_networks(None)
+        rows = [np.array(step.inputs) for seed in seeds for step in islice(self.episode(seed), most_ticks)]
         return np.array(rows, np.float32)
 
-    def begin_replay(self, networks: Networks | None, seed: int) -> None:
-        if not self._drawn:
-            self._drawn = True
-            self.renew()
-        self.load(networks, [seed])
-        self._ticks = self.episode(seed)
+    # Matches
 
-    def advance(self, ticks: int) -> Moment:
-        """Play at least one more tick of the replay, and draw the last."""
-        *_, (_, (inputs, _, tick, fitness, done, info)) = zip(range(ticks), self._ticks, strict=False)
+    def load_matches(self, networks: Networks | None, matches: Matches) -> None:
+        """Keep a table for `play_match`."""
+        self.use_networks(networks)
+        self._players: list[int] = matches.players[:, 0].tolist()
+        self._seeds: list[int] = matches.seeds[matches.seed_index].tolist()
+
+    def play_match(self, row: int) -> EpisodeResult:
+        """Play one match of the loaded table."""
+        if self.policy:
+            self.policy.become(self._players[row])
+        (last,) = self.episode(self._seeds[row], every_step=False)
+        return EpisodeResult(last.fitness, last.tick, self._succeeded(last))
+
+    # Replays
+
+    def begin_replay(self, networks: Networks | None, seed: int) -> None:
+        """Start an episode for `advance_replay`, in an instance that can draw."""
+        if not self._renders:
+            self._renders = True
+            self.renew()
+        self.use_networks(networks)
+        self._replay = self.episode(seed)
+
+    def advance_replay(self, ticks: int) -> ReplayState:
+        """Play up to `ticks` more, and draw the last. The episode must not have ended."""
+        (step,) = deque(islice(self._replay, ticks), maxlen=1)
         try:
             frame = self.env.render()
         except NotImplementedError:
             frame = None
-        answer = (self.policy.outputs.copy(), self.policy.values()) if self.policy else (np.zeros(0, np.float32),) * 2
-        seen = np.array(inputs, np.float32), *answer
-        return Moment(
-            tick, fitness, done, done and self._succeeded(fitness, info), *seen, frame, info.get("vision", ())
+        nothing = np.zeros(0, np.float32)
+        return ReplayState(
+            tick=step.tick,
+            fitness=step.fitness,
+            done=step.done,
+            success=step.done and self._succeeded(step),
+            inputs=np.array(step.inputs, np.float32),
+            outputs=self.policy.outputs.copy() if self.policy else nothing,
+            values=self.policy.values() if self.policy else nothing,
+            frame=frame,
+            vision=step.info.get("vision", ()),
         )
-
-    def run(self, inspection: Any) -> Any:
-        """Call `inspection(self)`."""
-        return inspection(self)

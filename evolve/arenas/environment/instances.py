@@ -3,20 +3,16 @@
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import Any
 
-import gymnasium
-
+from evolve.arenas.environment.factory import Env
 from evolve.arenas.environment.restoring import Snapshot
-from evolve.user_code.shelter import replaced
-
-Env = gymnasium.Env[Any, Any]
+from evolve.user_code.isolation import replaced
 
 
 class Instances:
-    """It restores one instance to its state after the constructor. Where it cannot, it calls `make` each time.
+    """Restores one instance to its state after the constructor, or where that cannot be done, calls `make` again.
 
-    Both ways give the same episodes, so a score never shows which one a worker took.
+    Both ways give the same episodes, so a score never shows which way a worker took.
     """
 
     def __init__(self, make: Callable[[], Env]) -> None:

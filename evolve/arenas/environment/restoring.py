@@ -40,8 +40,11 @@ STATELESS = (type, ModuleType, Enum, PurePath, logging.Logger, np.dtype, np.ufun
 LOCKS = (type(threading.Lock()), type(threading.RLock()))
 STATELESS_IN_PYGAME = frozenset({"Clock", "Font", "Sound", "Channel"})
 LAST_SLOT_OF_EMPTY_SET = 7
+
+# Bits of a type's `__flags__`. A `class` statement always sets the last, and never the other two.
+DISALLOW_INSTANTIATION = 1 << 7
+IMMUTABLE_TYPE = 1 << 8
 HEAP_TYPE = 1 << 9
-NATIVE_FLAGS = 1 << 7 | 1 << 8  # The type cannot be instantiated, or is immutable. No `class` statement gives either.
 
 
 class OpaqueError(Exception):
@@ -83,7 +86,7 @@ class Snapshot:
             restorer()
         return True
 
-    def _later(self, function: Callable[..., object], *arguments: object) -> None:
+    def _on_restore(self, function: Callable[..., object], *arguments: object) -> None:
         self._restorers.append(partial(function, *arguments))
 
     def _save_attributes(self, thing: Any) -> list[object]:
@@ -94,9 +97,9 @@ class Snapshot:
             try:
                 value = slot.__get__(thing)
             except AttributeError:
-                self._later(_empty_slot, slot, thing)
+                self._on_restore(_empty_slot, slot, thing)
             else:
-                self._later(slot.__set__, thing, value)
+                self._on_restore(slot.__set__, thing, value)
                 held.append(value)
         return held
 
@@ -120,24 +123,25 @@ class Snapshot:
             return [*thing, *thing.values()]
         if base in (dict, OrderedDict, defaultdict):
             pairs = list(base.items(thing))
-            self._later(_refill_mapping, base, thing, pairs)
+            self._on_restore(_refill_mapping, base, thing, pairs)
             return pairs
         if base is set:
-            self._later(_refill_set, thing, set(thing))
+            self._on_restore(_refill_set, thing, set(thing))
             return list(thing)
         if base in (list, deque, bytearray):
             items = list(base.__iter__(thing))
-            self._later(base.clear, thing)
-            self._later(base.extend, thing, items)
+            self._on_restore(base.clear, thing)
+            self._on_restore(base.extend, thing, items)
             return items
         if base is array.array:
-            self._later(thing.__setitem__, slice(None), thing[:])
+            self._on_restore(thing.__setitem__, slice(None), thing[:])
             return ()
         if base is np.ndarray:
             return self._save_array(np.asarray(thing))
         if base is CellType:
             return self._save_cell(thing)
-        if (held := _references(thing, base)) is not None:
+        held = _references(thing, base)
+        if held is not None:
             return held
         if not self._save_known_extension(thing, base):
             self._watch(thing)
@@ -145,37 +149,38 @@ class Snapshot:
 
     def _save_array(self, values: Any) -> Iterable[object]:
         if values.flags.writeable:
-            self._later(values.__setitem__, ..., values.copy())
+            self._on_restore(values.__setitem__, ..., values.copy())
         return values.ravel().tolist() if values.dtype.hasobject else ()
 
     def _save_cell(self, cell: CellType) -> Iterable[object]:
         with suppress(ValueError):  # The variable has no value yet.
-            self._later(setattr, cell, "cell_contents", cell.cell_contents)
+            self._on_restore(setattr, cell, "cell_contents", cell.cell_contents)
             return [cell.cell_contents]
         return ()
 
     def _save_known_extension(self, thing: Any, base: type) -> bool:
         """Save a random generator, one of pygame's common objects, or a MuJoCo state. Otherwise return False."""
         if isinstance(thing, random.Random):
-            self._later(thing.setstate, thing.getstate())
+            self._on_restore(thing.setstate, thing.getstate())
         elif base is np.random.RandomState:
-            self._later(thing.set_state, thing.get_state(legacy=False))
+            self._on_restore(thing.set_state, thing.get_state(legacy=False))
         elif base is np.random.Generator:
-            self._later(setattr, thing.bit_generator, "state", thing.bit_generator.state)
+            self._on_restore(setattr, thing.bit_generator, "state", thing.bit_generator.state)
         elif _pygame_name(base) in ("Rect", "FRect", "Vector2", "Vector3", "Color"):
-            self._later(base.update, thing, tuple(thing))  # type: ignore[attr-defined]
+            self._on_restore(base.update, thing, tuple(thing))  # type: ignore[attr-defined]
         elif _pygame_name(base) == "Surface":
-            self._later(_repaint, thing, thing.get_buffer().raw, thing.get_alpha(), thing.get_clip())
+            self._on_restore(_repaint, thing, thing.get_buffer().raw, thing.get_alpha(), thing.get_clip())
         elif _pygame_name(base) == "Mask":
-            self._later(thing.clear)
-            self._later(thing.draw, thing.copy(), (0, 0))
+            self._on_restore(thing.clear)
+            self._on_restore(thing.draw, thing.copy(), (0, 0))
         elif type(thing).__name__ == "MjData" and hasattr(sys.modules.get("mujoco"), "mj_copyData"):
-            self._later(sys.modules["mujoco"].mj_copyData, thing, thing.model, copy.copy(thing))
+            self._on_restore(sys.modules["mujoco"].mj_copyData, thing, thing.model, copy.copy(thing))
         else:
             return False
         return True
 
     def _watch(self, thing: object) -> None:
+        """Keep the pickle of an object that cannot be put back, so that a change to it can at least be noticed."""
         try:
             self._watched.append((thing, pickle.dumps(thing)))
         except Exception as error:
@@ -206,21 +211,30 @@ def _references(thing: Any, base: type) -> list[object] | None:
 
 
 def _pygame_name(kind: type) -> str | None:
+    """The name of one of pygame's classes, found without importing pygame. None for any other class."""
     return kind.__name__ if getattr(kind, "__module__", "").partition(".")[0] == "pygame" else None
 
 
 def _is_native(kind: type) -> bool:
-    """Whether `kind` is no `class` statement's, or its instances have more room than such a statement gives them."""
+    """Whether `kind` is written in C. Its flags may say so, or its instances be larger than Python would make them."""
     base = kind.__base__
-    if base is None or not kind.__flags__ & HEAP_TYPE or kind.__flags__ & NATIVE_FLAGS:
+    if base is None or not kind.__flags__ & HEAP_TYPE or kind.__flags__ & (DISALLOW_INSTANTIATION | IMMUTABLE_TYPE):
         return True
     if isinstance(vars(kind).get("__new__"), BuiltinFunctionType):
         return True
-    slots = sum(isinstance(member, MemberDescriptorType) for member in vars(kind).values())
-    pointers = slots if "__slots__" in vars(kind) else 0
-    pointers += bool(kind.__dictoffset__) > bool(base.__dictoffset__)
-    pointers += bool(kind.__weakrefoffset__) > bool(base.__weakrefoffset__)
-    return kind.__basicsize__ - base.__basicsize__ > pointers * struct.calcsize("P")
+    return kind.__basicsize__ - base.__basicsize__ > _added_pointers(kind, base) * struct.calcsize("P")
+
+
+def _added_pointers(kind: type, base: type) -> int:
+    """How many pointers a `class` statement would add to an instance of `base`, to make one of `kind`."""
+    pointers = 0
+    if "__slots__" in vars(kind):
+        pointers += sum(isinstance(member, MemberDescriptorType) for member in vars(kind).values())
+    if kind.__dictoffset__ and not base.__dictoffset__:
+        pointers += 1
+    if kind.__weakrefoffset__ and not base.__weakrefoffset__:
+        pointers += 1
+    return pointers
 
 
 @cache

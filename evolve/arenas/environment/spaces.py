@@ -1,10 +1,10 @@
-"""Between Gymnasium's spaces and a network's inputs and outputs."""
+"""Turning Gymnasium's observations into a network's inputs, and its outputs into actions."""
 
 import math
 from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -17,7 +17,14 @@ THRESHOLD = 0.5
 OPEN_BOUND = 1e30  # A float bound of this size stands for no bound.
 
 Decoder = Callable[[Floats, int], Any]
-"""Takes a view of the outputs, which it must not keep, and the index of the largest."""
+"""Makes an action from a view of the outputs, which it must not keep, and the index of the largest."""
+
+
+class ActionMapping(NamedTuple):
+    """The outputs that a network needs for an action space, and the function that makes an action of them."""
+
+    ports: tuple[Port, ...]
+    decode: Decoder
 
 
 def _flat_size(space: spaces.Space[Any]) -> int:
@@ -34,28 +41,29 @@ def _flat_size(space: spaces.Space[Any]) -> int:
 
 
 def input_ports(space: spaces.Space[Any]) -> tuple[Port, ...]:
+    """An input for each number of the flat observation. Those of a Dict are named after its keys."""
     if not isinstance(space, spaces.Space) or not space.is_np_flattenable:
         raise InputError(f"The observation space must flatten to a fixed size, and {space!s:.300} does not.")
     size = _flat_size(space)
     if not 0 < size <= MAX_INPUTS:
         raise InputError(f"The observation has {size:,} numbers, and a network takes from 1 to {MAX_INPUTS:,}.")
-    if isinstance(space, spaces.Dict):
-        sizes = {str(key): _flat_size(part) for key, part in space.items()}
-        return tuple(Port(f"{key} {n}" if size > 1 else key) for key, size in sizes.items() for n in range(size))
-    return tuple(Port(f"input {n}") for n in range(size))
+    if not isinstance(space, spaces.Dict):
+        return tuple(Port(f"input {n}") for n in range(size))
+    names = []
+    for key, part in space.items():
+        part_size = _flat_size(part)
+        names += [str(key)] if part_size == 1 else [f"{key} {n}" for n in range(part_size)]
+    return tuple(Port(name) for name in names)
 
 
 def flattener(space: spaces.Space[Any]) -> Callable[[Any], Any]:
     """A function from an observation to a flat array."""
-    flat = isinstance(space, spaces.Box) and len(space.shape) == 1
-    return np.asarray if flat else partial(spaces.flatten, space)
+    is_flat = isinstance(space, spaces.Box) and len(space.shape) == 1
+    return np.asarray if is_flat else partial(spaces.flatten, space)
 
 
-def actions(space: spaces.Space[Any], one_output: bool) -> tuple[tuple[Port, ...], Decoder]:
-    """The outputs for an action space, and the function that makes an action of them.
-
-    Whatever the outputs are, the action has the space's dtype and shape, and lies within its bounds.
-    """
+def action_mapping(space: spaces.Space[Any], one_output: bool) -> ActionMapping:
+    """Whatever the outputs are, the action has the space's dtype and shape, and lies within its bounds."""
     if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary | spaces.Box):
         raise InputError(f"The action space must be Discrete, MultiDiscrete, MultiBinary or Box, not {space!s:.300}.")
     if one_output and not (isinstance(space, spaces.Discrete) and space.n == 2):
@@ -69,19 +77,22 @@ def actions(space: spaces.Space[Any], one_output: bool) -> tuple[tuple[Port, ...
         return _several_choices(space)
     if isinstance(space, spaces.MultiBinary):
         ports = tuple(Port(f"button {n}", 0, 1) for n in range(size))
-        return ports, lambda outputs, _: _shaped(outputs > THRESHOLD, space)
-    return _box_ports(space), _float_decoder(space) if space.low.dtype.kind == "f" else _integer_decoder(space)
+        return ActionMapping(ports, lambda outputs, _: _shaped(outputs > THRESHOLD, space))
+    decode = _float_decoder(space) if space.low.dtype.kind == "f" else _integer_decoder(space)
+    return ActionMapping(_box_ports(space), decode)
 
 
-def _one_choice(space: spaces.Discrete[Any], one_output: bool) -> tuple[tuple[Port, ...], Decoder]:
+def _one_choice(space: spaces.Discrete[Any], one_output: bool) -> ActionMapping:
     numbers = range(int(space.start), int(space.start) + int(space.n))
     choices = list(numbers if space.dtype == np.int64 else np.array(numbers, space.dtype))
     if one_output:
-        return (Port("action", 0, 1),), lambda outputs, _: choices[int(outputs[0] > THRESHOLD)]
-    return tuple(Port(f"action {number}") for number in numbers), lambda _, largest: choices[largest]
+        first, second = choices
+        return ActionMapping((Port("action", 0, 1),), lambda outputs, _: second if outputs[0] > THRESHOLD else first)
+    ports = tuple(Port(f"action {number}") for number in numbers)
+    return ActionMapping(ports, lambda _, largest: choices[largest])
 
 
-def _several_choices(space: spaces.MultiDiscrete) -> tuple[tuple[Port, ...], Decoder]:
+def _several_choices(space: spaces.MultiDiscrete) -> ActionMapping:
     sizes = space.nvec.ravel().tolist()
     ports = tuple(Port(f"choice {group}: {n}") for group, size in enumerate(sizes) for n in range(size))
     groups = [slice(end - size, end) for size, end in zip(sizes, accumulate(sizes), strict=True)]
@@ -91,17 +102,17 @@ def _several_choices(space: spaces.MultiDiscrete) -> tuple[tuple[Port, ...], Dec
         picks = [start + int(outputs[group].argmax()) for start, group in zip(starts, groups, strict=True)]
         return _shaped(picks, space)
 
-    return ports, decode
+    return ActionMapping(ports, decode)
 
 
 def _box_ports(space: spaces.Box) -> tuple[Port, ...]:
-    lows = _declared(space.low, space.bounded_below)
-    highs = _declared(space.high, space.bounded_above)
-    return tuple(Port(f"action {n}", *ends) for n, ends in enumerate(zip(lows, highs, strict=True)))
+    lows = _finite_bounds(space.low, space.bounded_below)
+    highs = _finite_bounds(space.high, space.bounded_above)
+    return tuple(Port(f"action {n}", low, high) for n, (low, high) in enumerate(zip(lows, highs, strict=True)))
 
 
-def _declared(bounds: Any, bounded: Any) -> list[float | None]:
-    """None where a bound is open: given as infinite, or as the end of a wide integer type, or as a vast float."""
+def _finite_bounds(bounds: Any, bounded: Any) -> list[float | None]:
+    """The bounds, with None for each that is infinite, a vast float, or the end of a wide integer type."""
     is_wide_integer = bounds.dtype.kind in "iu" and bounds.dtype.itemsize >= 4
     largest = np.iinfo(bounds.dtype).max if is_wide_integer else OPEN_BOUND
     values = bounds.astype(np.float64) if bounds.dtype.kind in "fb" else bounds

@@ -1,1 +1,1 @@
-"""Work on a Dask cluster. Only `connection`, and `tasks` inside a worker, import Dask."""
+"""Work on a Dask cluster. Only `client`, `connection`, and `tasks` inside a worker, import Dask."""

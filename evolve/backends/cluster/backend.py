@@ -1,94 +1,114 @@
-"""Scoring networks on a cluster. A score depends on the network and the seed alone, so how work is cut never shows."""
+"""Playing matches on a cluster. A result depends on the networks and the seed alone, so the shares never show."""
 
 import math
 import secrets
 import threading
 import time
-from collections.abc import Callable
-from itertools import pairwise
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from evolve.arenas.arena import Arena, Backend
-from evolve.arenas.matches import Scores, Seeds, stacked
+from evolve.arenas.matches import Matches, MatchResults, solo_matches
+from evolve.backends.cluster.shares import Share, make_share, merge_results, split_rows
 from evolve.backends.cluster.tasks import cancellation_check
 from evolve.network.form import Networks
 
 if TYPE_CHECKING:
     from evolve.backends.cluster.connection import Cluster
 
-Opener = Callable[[], Arena]
-
-SHARE_SECONDS = 0.25  # work that makes the cost of an task small
-MOST_SHARES_A_SLOT = 4  # several let a fast worker take over from a slow one
-NOT_WORTH_SENDING = 0.02  # seconds
-KEPT_ARENAS = 4
-
-_thread = threading.local()
+SHARE_SECONDS = 0.25  # With this much work in a share, the cost of sending it is small.
+MOST_SHARES_PER_SLOT = 4  # Several shares let a fast worker take over from a slow one.
+LEAST_SECONDS_TO_SEND = 0.02
+MOST_OPEN_ARENAS = 4
 
 
-@runtime_checkable
-class _NumbersGenomes(Protocol):
-    """An arena that tells its game each genome's place in the population."""
+class _RemoteArena(NamedTuple):
+    """How a worker finds its own copy of an arena."""
 
-    first_place: int
+    key: str
+    open: Callable[[], Arena]
 
 
-def _play(run: str, opener: Opener, networks: Networks, seeds: Seeds, first_place: int) -> tuple[Scores, float]:
-    """In a worker: some scores, and how long they took. Each thread keeps the games of its latest runs open."""
-    arenas: dict[str, Arena] = vars(_thread)
-    arena = arenas[run] = arenas.pop(run) if run in arenas else opener()
-    if len(arenas) > KEPT_ARENAS:
-        arenas.pop(next(iter(arenas))).close()
-    if isinstance(arena, _NumbersGenomes):
-        arena.first_place = first_place
-    arena.context.check = cancellation_check()
-    began = time.perf_counter()
-    return arena.play(networks, seeds), time.perf_counter() - began
+class _ShareResults(NamedTuple):
+    results: MatchResults
+    seconds: float
 
 
 class ClusterBackend(Backend):
-    """`opener` opens the same game as `arena` in a worker."""
+    """Plays the matches of `arena` on a cluster. `opener` opens the same game in a worker."""
 
-    def __init__(self, arena: Arena, cluster: "Cluster", opener: Opener) -> None:
-        self.arena, self._cluster, self._task = arena, cluster, (_play, secrets.token_hex(8), opener)
-        self._episode_seconds = math.inf
+    def __init__(self, arena: Arena, cluster: "Cluster", opener: Callable[[], Arena]) -> None:
+        self.arena = arena
+        self._cluster = cluster
+        self._remote = _RemoteArena(secrets.token_hex(8), opener)
+        self._match_seconds = math.inf
+        """What a match of the last population took. Until that is known, all work counts as large."""
 
     def warm_up(self, networks: Networks) -> None:
-        """Idle workers take one task each, and so open the game side by side."""
-        self._gather([(networks.part(0, 1), np.zeros(0, np.int64), 0)] * self._cluster.slots())
+        """Idle workers take one empty share each, and so open the game side by side."""
+        no_matches = solo_matches(1, self.arena.seats, np.zeros(0, np.int64))
+        share = Share(no_matches, networks.part(0, 1), network_indices=np.zeros(1, np.intp))
+        self._play_shares([share] * self._cluster.slots())
 
-    def play(self, networks: Networks, seeds: Seeds) -> Scores:
-        episodes, slots = networks.size * len(seeds), self._cluster.slots()
-        if networks.size == 1 and episodes * self._episode_seconds < NOT_WORTH_SENDING:
-            return self.arena.play(networks, seeds)
-        shares = slots * int(np.clip(episodes * self._episode_seconds / slots / SHARE_SECONDS, 1, MOST_SHARES_A_SLOT))
-        rows = _cuts(networks.size, shares)
-        columns = _cuts(len(seeds), shares // len(rows))
-        results = self._gather(
-            [(networks.part(*row), seeds[slice(*column)], row[0]) for row in rows for column in columns]
-        )
+    def play_matches(self, networks: Networks, matches: Matches) -> MatchResults:
+        slots = self._cluster.slots()
+        seconds = matches.size * self._match_seconds
+        is_quick_validation = networks.size == 1 and seconds < LEAST_SECONDS_TO_SEND
+        if matches.size == 0 or is_quick_validation:
+            return self.arena.play_matches(networks, matches)
+        shares_per_slot = int(np.clip(seconds / slots / SHARE_SECONDS, 1, MOST_SHARES_PER_SLOT))
+        rows_by_share = split_rows(matches, slots * shares_per_slot)
+        played = self._play_shares(make_share(networks, matches, rows) for rows in rows_by_share)
         if networks.size > 1:
-            self._episode_seconds = sum(seconds for _, seconds in results) / episodes
-        parts = [scores for scores, _ in results]
-        return stacked([stacked(parts[at : at + len(columns)], 1) for at in range(0, len(parts), len(columns))], 0)
+            self._match_seconds = sum(share.seconds for share in played) / matches.size
+        return merge_results([share.results for share in played], rows_by_share)
 
-    def _gather(self, shares: list[tuple[Networks, Seeds, int]]) -> list[tuple[Scores, float]]:
-        results: dict[int, tuple[Scores, float]] = {}
-        self.arena.context.share_done = 0.0
+    def _play_shares(self, shares: Iterable[Share]) -> list[_ShareResults]:
+        """The results of each share, in order."""
+        context = self.arena.context
+        context.share_done = 0.0
+        finished: dict[int, _ShareResults] = {}
+        submitted = 0
         try:
-            for ticket, share in enumerate(shares):
-                self._cluster.submit(ticket, *self._task, *share)
-            for _ in shares:
-                ticket, result = self._cluster.collect()
-                results[ticket] = result
-                self.arena.context.share_done = len(results) / len(shares)
+            for share in shares:
+                self._cluster.submit(submitted, _play_share, self._remote, share)
+                submitted += 1
+            while len(finished) < submitted:
+                index, results = self._cluster.collect()
+                finished[index] = results
+                context.share_done = len(finished) / submitted
         finally:
             self._cluster.abandon()
-        return [results[ticket] for ticket in range(len(shares))]
+        return [finished[index] for index in range(submitted)]
 
 
-def _cuts(total: int, parts: int) -> list[tuple[int, int]]:
-    parts = max(1, min(parts, total))
-    return list(pairwise(total * part // parts for part in range(parts + 1)))
+# The rest runs in a worker.
+
+
+class _OpenArenas(threading.local):
+    """Each thread keeps the arenas of its latest runs open."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, Arena] = {}
+        """The one that was used longest ago comes first."""
+
+    def get(self, remote: _RemoteArena) -> Arena:
+        arena = self._by_key.pop(remote.key, None) or remote.open()
+        self._by_key[remote.key] = arena
+        if len(self._by_key) > MOST_OPEN_ARENAS:
+            oldest = next(iter(self._by_key))
+            self._by_key.pop(oldest).close()
+        return arena
+
+
+_open_arenas = _OpenArenas()
+
+
+def _play_share(remote: _RemoteArena, share: Share) -> _ShareResults:
+    arena = _open_arenas.get(remote)
+    arena.context.check = cancellation_check()
+    began = time.perf_counter()
+    results = share.play(arena)
+    return _ShareResults(results, seconds=time.perf_counter() - began)

@@ -13,7 +13,8 @@ from evolve.errors import InputError
 from evolve.user_code.mentions import mentions
 from evolve.user_code.sources import matching_files, named_files
 
-MOST_BYTES, MOST_FILES = 256 * 2**20, 20_000
+MOST_BYTES = 256 * 2**20
+MOST_FILES = 20_000
 
 
 class FileBundle(NamedTuple):
@@ -22,6 +23,7 @@ class FileBundle(NamedTuple):
 
     @property
     def key(self) -> str:
+        """A digest of the names and the contents."""
         digests = sorted((name, hashlib.sha256(data).hexdigest()) for name, data in self.files.items())
         return hashlib.sha256(repr(digests).encode()).hexdigest()[:16]
 
@@ -39,35 +41,42 @@ def make_bundle(script: Path | None, patterns: Sequence[str] = ()) -> FileBundle
     """`script`, the modules beside it that it imports, the files and folders that they name, and `patterns`."""
     if script is None:
         return FileBundle({})
-    root, taken, size = script.parent, dict[Path, None](), 0
+    root = script.parent
     pending = [script]
     for pattern in patterns:
-        if not (matches := list(matching_files(root, pattern))):
+        matches = list(matching_files(root, pattern))
+        if not matches:
             raise InputError(f"assets: {pattern!r} names no file under {root} that may be sent.")
         pending += matches
+    taken: set[Path] = set()
+    total_bytes = 0
     while pending:
-        if (path := pending.pop()) not in taken:
-            taken[path], size = None, size + path.stat().st_size
-            if size > MOST_BYTES or len(taken) > MOST_FILES:
-                raise InputError(
-                    f"The files that {script.name} names, such as {path}, are more than the {MOST_BYTES >> 20} MB "
-                    f"and {MOST_FILES:,} files that are sent to a cluster."
-                )
-            if path.suffix == ".py":
-                pending += _needed_by(path, root)
-    return FileBundle({path.relative_to(root).as_posix(): path.read_bytes() for path in taken})
+        path = pending.pop()
+        if path in taken:
+            continue
+        taken.add(path)
+        total_bytes += path.stat().st_size
+        if total_bytes > MOST_BYTES or len(taken) > MOST_FILES:
+            raise InputError(
+                f"The files that {script.name} names, such as {path}, are more than the {MOST_BYTES // 2**20} MB "
+                f"and {MOST_FILES:,} files that are sent to a cluster."
+            )
+        if path.suffix == ".py":
+            pending += _needed_by(path, root)
+    return FileBundle({path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(taken)})
 
 
 _unpacked_bundles: dict[str, tempfile.TemporaryDirectory[str]] = {}
 _importing = threading.Lock()
 
 
-def unpack(key: str, bundle: FileBundle, under: str) -> None:
-    """In a worker: write the files out, unless they are there."""
+def unpack(key: str, bundle: FileBundle, parent_folder: str) -> None:
+    """In a worker: write the files into a new temporary folder, unless that has been done."""
     if key not in _unpacked_bundles:
-        folder = tempfile.TemporaryDirectory(prefix="evolve-", dir=under)
+        folder = tempfile.TemporaryDirectory(prefix="evolve-", dir=parent_folder)
         for name, data in bundle.files.items():
-            (path := Path(folder.name, name)).parent.mkdir(parents=True, exist_ok=True)
+            path = Path(folder.name, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
         _unpacked_bundles[key] = folder
 
@@ -80,8 +89,12 @@ def unpacked(key: str) -> Iterator[Path]:
         try:
             yield folder
         finally:
-            sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
-            own = {path.stem for path in folder.iterdir()}
-            for name, module in list(sys.modules.items()):
-                if name.partition(".")[0] in own and folder.name in repr(getattr(module, "__spec__", "")):
-                    del sys.modules[name]
+            _forget_imports_from(folder)
+
+
+def _forget_imports_from(folder: Path) -> None:
+    sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
+    packages = {path.stem for path in folder.iterdir()}
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] in packages and folder.name in repr(getattr(module, "__spec__", "")):
+            del sys.modules[name]

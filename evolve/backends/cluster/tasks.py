@@ -1,4 +1,4 @@
-"""What runs in a Dask worker. The scheduler imports this too, so it loads nothing heavy until it is called."""
+"""Functions that Dask calls in its workers and its scheduler. They load nothing heavy until they are called."""
 
 import hashlib
 import pickle
@@ -14,23 +14,33 @@ from typing import Any
 from evolve.errors import EvolveError
 
 
-def _installed(package: str) -> str:
+def describe_platform(packages: Sequence[str]) -> dict[str, str]:
+    """All that must be the same on two machines for them to compute the same bits."""
+    from evolve.compiled.jit import environment
+
+    return {
+        **environment(),
+        "system": platform.system(),
+        "python": f"{sys.version_info.major}.{sys.version_info.minor}",
+        "evolve": _digest_of_own_code(),
+        **{package: _installed_version(package) for package in packages},
+    }
+
+
+def _digest_of_own_code() -> str:
+    digest = hashlib.sha256()
+    for package in "evolve", "evolve_games":
+        folder = Path(find_spec(package).origin).parent  # type: ignore[arg-type, union-attr]
+        for path in sorted(folder.rglob("*.py")):
+            digest.update(path.read_text("utf-8").encode())
+    return digest.hexdigest()[:8]
+
+
+def _installed_version(package: str) -> str:
     try:
         return version(package)
     except PackageNotFoundError:
         return "none"
-
-
-def make_up(packages: Sequence[str]) -> dict[str, str]:
-    """All that must be the same on two machines for them to compute the same bits."""
-    from evolve.compiled.jit import environment
-
-    digest = hashlib.sha256()
-    for name in "evolve", "evolve_games":
-        for path in sorted(Path(find_spec(name).origin).parent.rglob("*.py")):  # type: ignore[arg-type, union-attr]
-            digest.update(path.read_text("utf-8").encode())
-    own = {"system": platform.system(), "python": "{}.{}".format(*sys.version_info), "evolve": digest.hexdigest()[:8]}
-    return environment() | own | {package: _installed(package) for package in packages}
 
 
 class _CancelledError(Exception):
@@ -51,20 +61,20 @@ def cancellation_check() -> Callable[[], None]:
     return check
 
 
-def perform(key: str, task: bytes) -> Any:
-    """Call a pickled function with its arguments. A message for the user is returned, so Dask logs no traceback."""
+def run_task(key: str, pickled_call: bytes) -> Any:
+    """Make a pickled call. An EvolveError is returned and not raised, so that Dask logs no traceback for it."""
     from distributed import get_worker
 
     _current.task = get_worker().state.tasks[key]
-    function, *arguments = pickle.loads(task)
+    call = pickle.loads(pickled_call)
     try:
-        return function(*arguments)
+        return call()
     except EvolveError as error:
         return error
     except _CancelledError:
         return None
 
 
-def deaths_caused(keys: Sequence[str], dask_scheduler: Any) -> dict[str, int]:
+def count_worker_deaths(keys: Sequence[str], dask_scheduler: Any) -> dict[str, int]:
     """In the scheduler: how many workers have died while they held each of these tasks."""
     return {key: dask_scheduler.tasks[key].suspicious for key in keys if key in dask_scheduler.tasks}

@@ -28,7 +28,8 @@ def _quotas() -> Iterator[float]:
     except OSError:
         return
     for membership in memberships:
-        controllers, _, name = membership.partition(":")[2].partition(":")
+        _, _, rest = membership.partition(":")  # Each line is NUMBER:CONTROLLERS:GROUP.
+        controllers, _, name = rest.partition(":")
         if not controllers:  # cgroup v2
             root = GROUP_ROOT
             files = ["cpu.max"]
@@ -40,18 +41,19 @@ def _quotas() -> Iterator[float]:
         group = PurePosixPath(name.lstrip("/"))
         for folder in group, *group.parents:  # A container sees its own group as the root.
             with suppress(OSError, ValueError):  # There is no such group, or its quota is "max".
-                quota, period = map(int, " ".join((root / folder / file).read_text() for file in files).split())
+                text = " ".join((root / folder / file).read_text() for file in files)
+                quota, period = map(int, text.split())
                 if quota > 0 and period > 0:
                     yield quota / period
 
 
 def check_workers(count: int | None) -> None:
-    """None stands for every core."""
+    """Raise InputError for a bad number of workers. None stands for every core."""
     if count is not None and not 1 <= count <= MAX_WORKERS:
         raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {count}.")
 
 
-def _await(helper: Future[object]) -> None:
+def _wait_for(helper: Future[object]) -> None:
     """Wait in short spells, because on Windows no signal handler runs during a wait."""
     while not helper.done():
         with suppress(TimeoutError):
@@ -78,10 +80,10 @@ class Threads:
         try:
             task(0)
             for index, helper in enumerate(helpers, 1):
-                if helper.cancel():  # it has not woken yet, and doing its share is quicker than waiting
+                if helper.cancel():  # It has not woken yet, and doing its share is quicker than waiting.
                     task(index)
                 else:
-                    _await(helper)
+                    _wait_for(helper)
         except BaseException as error:
             if on_error:
                 on_error(error)

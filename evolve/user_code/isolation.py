@@ -21,16 +21,22 @@ GRACE_SECONDS = 1.0
 
 
 @dataclass
-class Activity:
-    """What a user's code did with files while it was sheltered."""
+class FileActivity:
+    """What a user's code did with files while it was isolated."""
 
     read: set[Path] = field(default_factory=set)
     written: set[Path] = field(default_factory=set)
     modules: dict[str, Path] = field(default_factory=dict)
     """The user's own modules that it imported, by name."""
 
-    def __or__(self, other: "Activity") -> "Activity":
-        return Activity(self.read | other.read, self.written | other.written, self.modules | other.modules)
+    def __or__(self, other: "FileActivity") -> "FileActivity":
+        return FileActivity(self.read | other.read, self.written | other.written, self.modules | other.modules)
+
+
+def seed_globals(seed: int) -> None:
+    """Seed the global generators of `random` and NumPy, from which many games draw."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
 
 
 @contextmanager
@@ -45,10 +51,11 @@ def replaced(owner: object, name: str, value: object) -> Iterator[None]:
 
 
 @contextmanager
-def sheltered(folder: Path | None = None) -> Iterator[Activity]:
+def isolated(folder: Path | None = None) -> Iterator[FileActivity]:
     """Run a user's code in `folder`, with no window and no keyboard, and with its prints kept off stdout.
 
-    `os._exit` raises SystemExit. The global random state is put back afterwards.
+    `os._exit` raises SystemExit. The global random state is put back afterwards. This guards against accidents, and
+    is no defence against hostile code.
     """
     with (
         _headless(),
@@ -58,13 +65,14 @@ def sheltered(folder: Path | None = None) -> Iterator[Activity]:
         replaced(sys, "stdin", io.StringIO()),
         replaced(os, "_exit", _catchable_exit()),
         chdir(folder or Path.cwd()),
-        _files_noted() as activity,
+        _recording_files() as activity,
     ):
         yield activity
 
 
 @contextmanager
 def _headless() -> Iterator[None]:
+    """Give pygame no screen and no sound, and afterwards undo any change to the environment variables."""
     had_display = "pygame" in sys.modules and sys.modules["pygame"].display.get_init()
     environment = os.environ.copy()
     os.environ.update(HEADLESS)
@@ -100,63 +108,65 @@ def _catchable_exit() -> Callable[[int], None]:
 
 @contextmanager
 def _stoppable() -> Iterator[None]:
-    """A run's signal handlers only set a flag, which code that is stuck never reads.
+    """If the block is still running a moment after a signal to stop, let that signal have its default effect.
 
-    So if the block is still running a moment after a signal, that signal takes its default course.
+    A run's own handlers only set a flag, which code that is stuck never reads.
     """
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in (getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)):
-                stack.enter_context(_insisting(number))
+                stack.enter_context(_escalating(number))
         yield
 
 
 @contextmanager
-def _insisting(number: int) -> Iterator[None]:
+def _escalating(number: int) -> Iterator[None]:
+    """Handle a signal as usual, and then send it again after a moment, with its default handler in place."""
     handler = signal.getsignal(number)
-    reminder = threading.Timer(GRACE_SECONDS, os.kill, (os.getpid(), number))
+    repeat_signal = threading.Timer(GRACE_SECONDS, os.kill, (os.getpid(), number))
 
-    def insist(number: int, frame: Any) -> None:
+    def handle_then_escalate(number: int, frame: Any) -> None:
         assert callable(handler)
         handler(number, frame)
         signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
-        reminder.start()
+        repeat_signal.start()
 
     if callable(handler):
-        signal.signal(number, insist)
+        signal.signal(number, handle_then_escalate)
     try:
         yield
     finally:
-        reminder.cancel()
+        repeat_signal.cancel()
         if handler is not None:
             signal.signal(number, handler)
 
 
-_noting: dict[int, Activity] = {}
-"""By the thread that runs the user's code."""
+_recordings: dict[int, FileActivity] = {}
+"""The record that is being made, for each thread that is running a user's code."""
 
 
 @contextmanager
-def _files_noted() -> Iterator[Activity]:
-    _listen_for_files()
-    activity = _noting[threading.get_ident()] = Activity()
+def _recording_files() -> Iterator[FileActivity]:
+    _install_audit_hook()
+    activity = FileActivity()
+    _recordings[threading.get_ident()] = activity
     try:
         yield activity
     finally:
-        _noting.pop(threading.get_ident(), None)
+        _recordings.pop(threading.get_ident(), None)
 
 
 @cache
-def _listen_for_files() -> None:
+def _install_audit_hook() -> None:
     """An audit hook cannot be removed, so there is only ever one."""
-    sys.addaudithook(_note_file)
+    sys.addaudithook(_record_open)
 
 
-def _note_file(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "open" or threading.get_ident() not in _noting:
+def _record_open(event: str, arguments: tuple[Any, ...]) -> None:
+    if event != "open" or threading.get_ident() not in _recordings:
         return
     name, _, flags = arguments
     if isinstance(name, str | bytes | os.PathLike):
-        activity = _noting[threading.get_ident()]
+        activity = _recordings[threading.get_ident()]
         files = activity.written if flags & (os.O_WRONLY | os.O_RDWR) else activity.read
         files.add(Path(os.fsdecode(name)).absolute())
