@@ -1,4 +1,4 @@
-"""neat-python's JSON networks, pickled genomes and networks, and checkpoints."""
+"""Reading neat-python's JSON networks, pickled genomes and networks, and checkpoints."""
 
 import gzip
 import json
@@ -76,6 +76,7 @@ def read_networks(
 
 
 def _read(path: Path) -> bytes:
+    """The contents of a file, unzipped if need be, within the limits on size."""
     with path.open("rb") as file:
         zipped = file.read(2) == GZIP
     size = path.stat().st_size
@@ -90,7 +91,8 @@ def _read(path: Path) -> bytes:
 
 
 def _fittest_first(contents: _Contents, path: Path, rank: Ranker | None) -> list[Networks]:
-    networks, fitness = contents
+    networks = contents.networks
+    fitness = contents.fitness
     unscored = sum(map(math.isnan, fitness))
     if unscored and len(networks) > 1:
         lack = f"{unscored} of the {len(networks)} genomes in {path} have no fitness"
@@ -114,17 +116,19 @@ def _check_size(inputs: int, outputs: int, genes: int, networks: int = 1) -> Non
         raise InputError(f"it holds more than the limit of {MAX_GENES:,} genes and inputs")
 
 
-def _numbered(inputs: list[int], outputs: list[int], nodes: dict[int, Node], recurrent: bool) -> Networks:
+def _from_listed_nodes(inputs: list[int], outputs: list[int], nodes: dict[int, Node], recurrent: bool) -> Networks:
     """A network that lists its own inputs and outputs, in which every listed node is computed."""
     keys = {key: -1 - place for place, key in enumerate(inputs)}
     keys |= {key: place for place, key in enumerate(dict.fromkeys([*outputs, *nodes]))}
-    for source in (source for node in nodes.values() for source in node.links):
-        keys.setdefault(source, len(keys))
+    for node in nodes.values():
+        for source in node.links:
+            keys.setdefault(source, len(keys))
     renamed = {
         keys[key]: node._replace(links={keys[source]: weight for source, weight in node.links.items()})
         for key, node in nodes.items()
     }
-    return to_networks(as_computed(Graph(len(inputs), len(outputs), renamed, recurrent), Version.V1_1))
+    graph = Graph(len(inputs), len(outputs), renamed, recurrent)
+    return to_networks(as_computed(graph, Version.V1_1))
 
 
 def _from_json(text: bytes) -> Networks:
@@ -141,7 +145,11 @@ def _from_json(text: bytes) -> Networks:
     input_keys = set(inputs)
     nodes = {
         node["id"]: Node(
-            _json_name(node["activation"]), _json_name(node["aggregation"]), node["bias"], node["response"], {}
+            activation=_json_name(node["activation"]),
+            aggregation=_json_name(node["aggregation"]),
+            bias=node["bias"],
+            response=node["response"],
+            links={},
         )
         for node in data["nodes"]
         if node["id"] not in input_keys
@@ -149,7 +157,7 @@ def _from_json(text: bytes) -> Networks:
     for link in data["connections"]:
         if link.get("enabled", True):
             nodes[link["to"]].links[link["from"]] = link["weight"]
-    return _numbered(inputs, outputs, nodes, data["network_type"] == "recurrent")
+    return _from_listed_nodes(inputs, outputs, nodes, data["network_type"] == "recurrent")
 
 
 def _json_name(function: dict[str, Any]) -> str:
@@ -157,10 +165,11 @@ def _json_name(function: dict[str, Any]) -> str:
 
 
 def _function_name(function: type[Inert], ending: str) -> str:
-    ours = function.home.startswith("neat.") or (
-        function.home in ("builtins", "__builtin__") and ending == "_aggregation"
-    )
-    return function.kind.removesuffix(ending) if ours else f"{function.home:.60}.{function.kind:.60}"
+    """The name that a config gives to one of neat-python's own functions, or the full name of any other."""
+    is_builtin_aggregation = function.home in ("builtins", "__builtin__") and ending == "_aggregation"
+    if function.home.startswith("neat.") or is_builtin_aggregation:
+        return function.kind.removesuffix(ending)
+    return f"{function.home:.60}.{function.kind:.60}"
 
 
 def _from_pickle(loaded: Any, shape: Shape | None, version: Version | None, criterion: str) -> _Contents:
@@ -217,26 +226,27 @@ def _common_versions(genomes: list[Any]) -> list[Version]:
 
 
 def _from_network(loaded: Any) -> Networks:
-    links_and_nodes = sum(len(node[-1]) + 1 for node in loaded.node_evals)
+    links_and_nodes = sum(len(links) + 1 for *_, links in loaded.node_evals)
     _check_size(len(loaded.input_nodes), len(loaded.output_nodes), links_and_nodes)
     nodes = {
         key: Node(
-            _function_name(activation, "_activation"),
-            _function_name(aggregation, "_aggregation"),
-            bias,
-            response,
-            dict(links),
+            activation=_function_name(activation, "_activation"),
+            aggregation=_function_name(aggregation, "_aggregation"),
+            bias=bias,
+            response=response,
+            links=dict(links),
         )
         for key, activation, aggregation, bias, response, links in loaded.node_evals
     }
-    return _numbered(loaded.input_nodes, loaded.output_nodes, nodes, loaded.kind == "RecurrentNetwork")
+    return _from_listed_nodes(loaded.input_nodes, loaded.output_nodes, nodes, loaded.kind == "RecurrentNetwork")
 
 
 def _from_genome(genome: Any, shape: Shape, versions: list[Version]) -> Networks:
     """The network that a genome is in all of `versions`. If they disagree, the user must say which is meant."""
     if genome.kind == "IZGenome":
         raise InputError("it is a spiking genome, which is not supported")
-    if missing := set(range(shape.outputs)) - set(genome.nodes):
+    missing = set(range(shape.outputs)) - set(genome.nodes)
+    if missing:
         raise InputError(f"{shape.outputs} outputs are needed, and its genome has no output {min(missing)}")
     networks = [
         from_genome(genome, shape.inputs, shape.outputs, bool(shape.recurrent), version=one) for one in versions

@@ -6,8 +6,8 @@ from typing import Any
 Sections = dict[str, dict[str, Any]]
 
 REQUIRED = ("pop_size", "num_inputs", "num_outputs")
-# neat-python documents a default for these, so their absence is not worth a note.
-OPTIONAL = (
+# neat-python documents a default for keys that end in these, so their absence is not worth a note.
+OPTIONAL_ENDINGS = (
     "no_fitness_termination", "single_structural_mutation", "structural_mutation_surer", "_init_type", "_add",
     "species_elitism", "min_species_size",
 )  # fmt: skip
@@ -27,10 +27,20 @@ KEYS_OF_2_1: dict[str, Any] = {
 """The keys that neat-python 2.1 added, with the values at which it breeds as 2.0 does."""
 
 
-def _number(name: str, mean: float, stdev: float, rate: float, power: float, replace: float) -> dict[str, Any]:
-    values = {"init_mean": mean, "init_stdev": stdev, "init_type": "gaussian", "mutate_rate": rate}
-    values |= {"mutate_power": power, "replace_rate": replace, "min_value": -30.0, "max_value": 30.0}
-    return {f"{name}_{key}": value for key, value in values.items()}
+def _attribute_keys(
+    name: str, mean: float, stdev: float, mutate_rate: float, mutate_power: float, replace_rate: float
+) -> dict[str, Any]:
+    """The keys for one of a gene's numbers: its weight, its bias or its response."""
+    return {
+        f"{name}_init_mean": mean,
+        f"{name}_init_stdev": stdev,
+        f"{name}_init_type": "gaussian",
+        f"{name}_mutate_rate": mutate_rate,
+        f"{name}_mutate_power": mutate_power,
+        f"{name}_replace_rate": replace_rate,
+        f"{name}_min_value": -30.0,
+        f"{name}_max_value": 30.0,
+    }
 
 
 def default_sections() -> Sections:
@@ -59,13 +69,18 @@ def default_sections() -> Sections:
         "enabled_mutate_rate": 0.01,
         "enabled_rate_to_true_add": 0.0,
         "enabled_rate_to_false_add": 0.0,
-        **_number("weight", 0.0, 1.0, 0.8, 0.5, 0.1),
-        **_number("bias", 0.0, 1.0, 0.7, 0.5, 0.1),
-        **_number("response", 1.0, 0.0, 0.0, 0.0, 0.0),
+        **_attribute_keys("weight", mean=0.0, stdev=1.0, mutate_rate=0.8, mutate_power=0.5, replace_rate=0.1),
+        **_attribute_keys("bias", mean=0.0, stdev=1.0, mutate_rate=0.7, mutate_power=0.5, replace_rate=0.1),
+        **_attribute_keys("response", mean=1.0, stdev=0.0, mutate_rate=0.0, mutate_power=0.0, replace_rate=0.0),
     }
-    stops = {"fitness_criterion": "max", "fitness_threshold": float("inf"), "no_fitness_termination": False}
     return {
-        "NEAT": {"pop_size": 150, **stops, "reset_on_extinction": True},
+        "NEAT": {
+            "pop_size": 150,
+            "fitness_criterion": "max",
+            "fitness_threshold": float("inf"),
+            "no_fitness_termination": False,
+            "reset_on_extinction": True,
+        },
         "DefaultGenome": genome,
         "DefaultSpeciesSet": {"compatibility_threshold": 3.0},
         "DefaultStagnation": {"species_fitness_func": "mean", "max_stagnation": 15, "species_elitism": 0},
@@ -75,7 +90,8 @@ def default_sections() -> Sections:
 
 def ini_text(sections: Mapping[str, Mapping[str, Any]]) -> str:
     """A config that neat-python 2.0 loads."""
-    blocks = (
-        f"[{name}]\n" + "".join(f"{key} = {value}\n" for key, value in keys.items()) for name, keys in sections.items()
-    )
+    blocks = []
+    for name, keys in sections.items():
+        lines = [f"{key} = {value}\n" for key, value in keys.items()]
+        blocks.append(f"[{name}]\n" + "".join(lines))
     return "\n".join(blocks)

@@ -7,27 +7,40 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from evolve.errors import InputError
-from evolve.interop.ini_keys import KEYS_OF_2_1, OPTIONAL, REQUIRED, Sections, default_sections
+from evolve.interop.ini_keys import KEYS_OF_2_1, OPTIONAL_ENDINGS, REQUIRED, Sections, default_sections
 
 RENAMED = {"max_fitness_threshold": "fitness_threshold"}
-NEAR = 0.84  # how alike an unknown key and a valid one must be to count as a misspelling
+LEAST_SIMILARITY = 0.84  # An unknown key that is this like a valid one counts as a misspelling.
 MAX_CHARACTERS = 1_000_000
 MAX_SETTING_LINES = 1_000
 MAX_SETTING_CHARACTERS = 20_000
+TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number, with a point for decimals"}
 
 
-class Reading(NamedTuple):
+class ParsedConfig(NamedTuple):
+    """A config's values, and what the user should be told about them."""
+
     sections: Sections
     """Every key, under its usual section, and `seed` if the file has one."""
     lines: dict[str, int]
-    """Where each key of the file is."""
+    """The line number of each key that the file sets."""
     notes: list[str]
     problems: list[str]
-    newer: dict[str, Any]
+    keys_of_2_1: dict[str, Any]
     """The keys of neat-python 2.1 that the file has, with their values."""
 
 
-def _parse(text: str) -> tuple[configparser.ConfigParser, dict[tuple[str, str], int]]:
+class _Entry(NamedTuple):
+    """One `key = value` of the file."""
+
+    section: str
+    key: str
+    value: str
+    line: int
+
+
+def _read_entries(text: str) -> list[_Entry]:
+    """Every entry, with those of the usual sections first. One under [DEFAULT] comes once for every section."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters.")
     lines = [re.sub(r"[#;].*", "", line).rstrip() for line in text.splitlines()]
@@ -36,29 +49,48 @@ def _parse(text: str) -> tuple[configparser.ConfigParser, dict[tuple[str, str], 
             f"apart from comments, it is over the limit of {MAX_SETTING_LINES:,} lines or "
             f"{MAX_SETTING_CHARACTERS:,} characters."
         )
-    lines = [line.lstrip() if re.search(r"[=:\[]", line) else line for line in lines]  # else it continues a list
-    parser, places, section = configparser.ConfigParser(interpolation=None), {}, ""
+    # An indented line continues the last value only if it holds no key and no header.
+    lines = [line.lstrip() if re.search(r"[=:\[]", line) else line for line in lines]
+    parser = configparser.ConfigParser(interpolation=None)
     try:
         parser.read_string("\n".join(lines), "the file")
     except configparser.Error as error:
         raise InputError(f"it is not in the layout of one. {' '.join(str(error).split()):.300}") from None
+    _refuse_other_kinds(parser)
+    numbers = _line_numbers(lines)
+    usual_sections = default_sections()
+    entries = []
+    for section in sorted(parser.sections(), key=lambda name: name not in usual_sections):
+        for key, value in parser[section].items():
+            line = numbers.get((section, key)) or numbers["DEFAULT", key]
+            entries.append(_Entry(section, RENAMED.get(key, key), value, line))
+    return entries
+
+
+def _line_numbers(lines: list[str]) -> dict[tuple[str, str], int]:
+    """The number of each line, by its section and its key."""
+    numbers = {}
+    section = ""
     for number, line in enumerate(lines, 1):
-        if header := parser.SECTCRE.match(line):
+        header = configparser.ConfigParser.SECTCRE.match(line)
+        if header:
             section = header["header"]
-        places[section, re.split("[=:]", line)[0].strip().lower()] = number
-    return parser, places
+        key = re.split("[=:]", line)[0].strip().lower()
+        numbers[section, key] = number
+    return numbers
 
 
-def _typed(text: str, like: Any) -> Any:
+def _convert(text: str, default: Any) -> Any:
+    """The value that a text gives, in the type of `default`."""
     text = " ".join(text.split()).strip("\"'")
-    if isinstance(like, str):
+    if isinstance(default, str):
         return text
-    if isinstance(like, bool):
+    if isinstance(default, bool):
         return configparser.ConfigParser.BOOLEAN_STATES[text.lower()]
     number = int(text) if re.fullmatch(r"-?\d+", text) else float(text)
-    if math.isnan(number) or (isinstance(like, int) and number % 1 != 0):
+    if math.isnan(number) or (isinstance(default, int) and number % 1 != 0):
         raise ValueError
-    return type(like)(number)
+    return type(default)(number)
 
 
 def _refuse_other_kinds(parser: configparser.ConfigParser) -> None:
@@ -71,52 +103,59 @@ def _refuse_other_kinds(parser: configparser.ConfigParser) -> None:
         raise InputError("it is for spiking genomes (IZGenome), which are not supported.")
 
 
-def read_sections(text: str) -> Reading:
-    """Keys are known by their names, so a section may be named after the user's own class."""
-    parser, places = _parse(text)
-    _refuse_other_kinds(parser)
-    reading = Reading(default_sections(), {}, [], [], {})
-    homes = {key: name for name, keys in reading.sections.items() for key in keys} | {"seed": "NEAT"}
-    unknown: dict[int, tuple[str, str]] = {}  # by line, as a key of [DEFAULT] shows in every section
-    for section in sorted(parser.sections(), key=lambda name: name not in reading.sections):
-        for written, value in parser[section].items():
-            key, line = RENAMED.get(written, written), places.get((section, written)) or places["DEFAULT", written]
-            if (key not in homes and key not in KEYS_OF_2_1) or (key == "seed" and section != "NEAT"):
-                unknown.setdefault(line, (key, section))
-            elif key not in reading.lines:
-                reading.lines[key] = line
-                _take(reading, reading.sections[homes[key]] if key in homes else reading.newer, key, value)
-            elif reading.lines[key] != line:
-                reading.notes.append(
-                    f"line {line}: {key} in [{section}] is not used; line {reading.lines[key]} sets it."
-                )
-    missing = [key for key in homes if key not in reading.lines and key != "seed"]
-    _report_unknown(reading, unknown, missing)
-    reading.problems.extend(f"{key} is missing." for key in missing if key in REQUIRED)
-    if filled := [f"{key} = {reading.sections[homes[key]][key]}" for key in missing if not key.endswith(OPTIONAL)]:
-        reading.notes.append(f"Left out, so taken as: {', '.join(filled)}.")
-    return reading
+def parse_config(text: str) -> ParsedConfig:
+    """Read a config. Keys are known by their names, so a section may be named after the user's own class."""
+    config = ParsedConfig(sections=default_sections(), lines={}, notes=[], problems=[], keys_of_2_1={})
+    section_of = {key: section for section in config.sections.values() for key in section}
+    defaults = {key: section[key] for key, section in section_of.items()}
+    section_of["seed"] = config.sections["NEAT"]
+    section_of |= dict.fromkeys(KEYS_OF_2_1, config.keys_of_2_1)
+
+    unknown: dict[int, _Entry] = {}  # They are kept by line, so that one under [DEFAULT] is reported once.
+    for entry in _read_entries(text):
+        if entry.key not in section_of or (entry.key == "seed" and entry.section != "NEAT"):
+            unknown.setdefault(entry.line, entry)
+        elif entry.key not in config.lines:
+            config.lines[entry.key] = entry.line
+            _store(config, section_of[entry.key], entry)
+        elif config.lines[entry.key] != entry.line:
+            config.notes.append(
+                f"line {entry.line}: {entry.key} in [{entry.section}] is not used; "
+                f"line {config.lines[entry.key]} sets it."
+            )
+
+    missing = [key for key in defaults if key not in config.lines]
+    for entry in unknown.values():
+        _report_unknown(config, entry, missing)
+    config.problems.extend(f"{key} is missing." for key in missing if key in REQUIRED)
+    filled_in = [f"{key} = {defaults[key]}" for key in missing if not key.endswith(OPTIONAL_ENDINGS)]
+    if filled_in:
+        config.notes.append(f"Left out, so taken as: {', '.join(filled_in)}.")
+    return config
 
 
-def _take(reading: Reading, home: dict[str, Any], key: str, value: str) -> None:
-    like = home.get(key, KEYS_OF_2_1.get(key, 0))
-    if key == "seed" and value.strip().lower() in ("", "none"):
+def _store(config: ParsedConfig, section: dict[str, Any], entry: _Entry) -> None:
+    """Put an entry's value in `section`, or report that it has the wrong type."""
+    if entry.key == "seed" and entry.value.strip().lower() in ("", "none"):
         return
+    default = section.get(entry.key, KEYS_OF_2_1.get(entry.key, 0))  # Only `seed` is in neither.
     try:
-        home[key] = _typed(value, like)
+        section[entry.key] = _convert(entry.value, default)
     except (KeyError, ValueError, OverflowError):
-        kind = {bool: "true or false", int: "a whole number", float: "a number, with a point for decimals"}[type(like)]
-        reading.problems.append(f"line {reading.lines[key]}: {key} must be {kind}, not {value!r:.60}.")
+        wanted = TYPE_NAMES[type(default)]
+        config.problems.append(f"line {entry.line}: {entry.key} must be {wanted}, not {entry.value!r:.60}.")
 
 
-def _report_unknown(reading: Reading, unknown: dict[int, tuple[str, str]], missing: list[str]) -> None:
+def _report_unknown(config: ParsedConfig, entry: _Entry, missing: list[str]) -> None:
     """A key that is near one which the file lacks is a misspelling. Any other is the user's own."""
-    for line, (key, section) in unknown.items():
-        near = get_close_matches(key, [*missing, *reading.lines, *KEYS_OF_2_1], 1, NEAR)
-        if key.startswith("time_constant"):
-            reading.notes.append(f"line {line}: {key} is not used: continuous-time networks are not supported.")
-        elif near and near[0] in missing:
-            reading.problems.append(f"line {line}: there is no key {key}. Did you mean {near[0]}?")
-        else:
-            hint = f" The nearest valid key is {near[0]}." if near else ""
-            reading.notes.append(f"line {line}: {key} in [{section}] is not a neat-python key, and is not used.{hint}")
+    where = f"line {entry.line}:"
+    near = get_close_matches(entry.key, [*missing, *config.lines, *KEYS_OF_2_1], 1, LEAST_SIMILARITY)
+    if entry.key.startswith("time_constant"):
+        config.notes.append(f"{where} {entry.key} is not used: continuous-time networks are not supported.")
+    elif near and near[0] in missing:
+        config.problems.append(f"{where} there is no key {entry.key}. Did you mean {near[0]}?")
+    else:
+        hint = f" The nearest valid key is {near[0]}." if near else ""
+        config.notes.append(
+            f"{where} {entry.key} in [{entry.section}] is not a neat-python key, and is not used.{hint}"
+        )

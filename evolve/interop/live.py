@@ -1,4 +1,4 @@
-"""Live neat-python objects, from our networks and to them."""
+"""Converting between our networks and neat-python's own objects in memory: genomes, configs and networks."""
 
 import json
 import tempfile
@@ -18,7 +18,8 @@ from evolve.network.form import Networks
 def load_config(text: str) -> Any:
     """A `neat.Config` from the text of a complete config."""
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / "config").write_text(text, "ascii", errors="replace")
+        path = Path(folder) / "config"
+        path.write_text(text, "ascii", errors="replace")
         return neat.Config(
             neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation, path
         )
@@ -39,12 +40,19 @@ def to_genome(network: Networks, recurrent: bool, key: int = 0) -> Any:
     """A `neat.DefaultGenome` that computes what a single network does."""
     genome = neat.DefaultGenome(key)
     for target, node in from_networks(network, recurrent).nodes.items():
-        gene = genome.nodes[target] = neat.genes.DefaultNodeGene(target)
-        gene.activation, gene.aggregation, gene.bias, gene.response, gene.time_constant = *node[:4], 1.0
+        gene = neat.genes.DefaultNodeGene(target)
+        gene.activation = node.activation
+        gene.aggregation = node.aggregation
+        gene.bias = node.bias
+        gene.response = node.response
+        gene.time_constant = 1.0
+        genome.nodes[target] = gene
         for source, weight in node.links.items():
-            innovation = (target << 32) + source + network.inputs
-            link = genome.connections[source, target] = neat.genes.DefaultConnectionGene((source, target), innovation)
-            link.weight, link.enabled = weight, True
+            innovation = (target << 32) + source + network.inputs  # Any number will do that is this link's alone.
+            link = neat.genes.DefaultConnectionGene((source, target), innovation)
+            link.weight = weight
+            link.enabled = True
+            genome.connections[source, target] = link
     return genome
 
 
@@ -56,7 +64,8 @@ def to_network(network: Networks, recurrent: bool) -> Any:
 
 def to_their_json(network: Networks, metadata: dict[str, Any]) -> str:
     """A single network in neat-python's JSON format."""
-    text = export_network_json(to_network(network, from_networks(network).recurrent), metadata=metadata)
+    recurrent = from_networks(network).recurrent
+    text = export_network_json(to_network(network, recurrent), metadata=metadata)
     return json.dumps(json.loads(text), indent=1) + "\n"
 
 
@@ -72,4 +81,5 @@ def from_genome(
         if link.enabled:
             nodes[target].links[int(source)] = float(link.weight)
     disabled = (key for key, link in genome.connections.items() if not link.enabled)
-    return to_networks(as_computed(Graph(inputs, outputs, nodes, recurrent), version, disabled), checked)
+    graph = as_computed(Graph(inputs, outputs, nodes, recurrent), version, disabled)
+    return to_networks(graph, checked)

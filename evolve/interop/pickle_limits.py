@@ -85,7 +85,9 @@ def _follow(opcode: pickletools.OpcodeInfo, sizes: list[int], marks: list[int]) 
 
 
 def _count(made: Counter[str], instruction: str) -> None:
-    kind, limit = ("class names", MAX_NAMES) if instruction in NAMES else ("objects", MAX_OBJECTS)
+    """Count one more class name or object."""
+    kind = "class names" if instruction in NAMES else "objects"
+    limit = MAX_NAMES if instruction in NAMES else MAX_OBJECTS
     made[kind] += 1
     if made[kind] > limit:
         raise InputError(f"it holds more than the limit of {limit:,} {kind}")

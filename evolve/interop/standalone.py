@@ -1,6 +1,7 @@
 """A network as one Python file that needs only the standard library."""
 
 from collections.abc import Sequence
+from functools import partial
 from pprint import pformat
 
 from evolve.network.form import Networks
@@ -77,7 +78,8 @@ def activate(inputs):
     """The list of outputs for these inputs."""
     if len(inputs) != len(INPUTS):
         raise ValueError(f"Expected {{len(INPUTS)}} inputs, got {{len(inputs)}}")
-    first, end = len(INPUTS), len(INPUTS) + len(_NODES)
+    first = len(INPUTS)
+    end = first + len(_NODES)
     _values[:first] = _scaled(map(float, inputs), _SCALING)
     for place, (activation, aggregation, bias, response, edges) in enumerate(_NODES, first):
         total = _FUNCTIONS[aggregation]([weight * _values[source] for source, weight in edges])
@@ -89,17 +91,20 @@ def activate(inputs):
 
 def to_python(network: Networks, names: Sequence[str]) -> str:
     """The file's text. Names go in as string literals, whatever they hold."""
-    stored, ports = to_json(network), len(network.scaling)
+    stored = to_json(network)
+    ports = len(network.scaling)
     names = list(names) if len(names) == ports else [str(port) for port in range(ports)]
-    nodes = [tuple(node.values()) for node in stored["nodes"]]
-    used = [name for name in FUNCTIONS if any(name in node[:2] for node in nodes)]
-    data = {
-        "inputs": names[: network.inputs],
-        "outputs": names[network.inputs :],
-        "scaling": stored["scaling"],
-        "nodes": nodes,
-    }
-    functions = "\n".join(f"    {name!r}: lambda z: {FUNCTIONS[name]}," for name in used)
+    used = {node[kind] for node in stored["nodes"] for kind in ("activation", "aggregation")}
+    functions = [f"    {name!r}: lambda z: {formula}," for name, formula in FUNCTIONS.items() if name in used]
+    nodes = [
+        (node["activation"], node["aggregation"], node["bias"], node["response"], node["edges"])
+        for node in stored["nodes"]
+    ]
+    literal = partial(pformat, width=110, compact=True)
     return TEMPLATE.format(
-        functions=functions, **{key: pformat(value, width=110, compact=True) for key, value in data.items()}
+        inputs=literal(names[: network.inputs]),
+        outputs=literal(names[network.inputs :]),
+        scaling=literal(stored["scaling"]),
+        nodes=literal(nodes),
+        functions="\n".join(functions),
     )

@@ -22,7 +22,8 @@ class Inert:
     It copies nothing that is large, since a pickle can give the same data to any number of objects.
     """
 
-    home = kind = ""
+    home = ""
+    kind = ""
     arguments: tuple[Any, ...] = ()
     _states: tuple[dict[str, Any], ...] = ()
 
@@ -33,9 +34,13 @@ class Inert:
             return arguments[0].encode("latin-1")
         if cls.kind == "OrderedDict" and not arguments:
             return {}
-        if cls.kind == "scalar" and (form := NUMPY_SCALARS.get(arguments[0].arguments[0])):
-            data = arguments[1]
-            return struct.unpack(form, data.encode("latin-1") if isinstance(data, str) else data)[0]
+        if cls.kind == "scalar":  # how NumPy stores a number
+            dtype = arguments[0]
+            layout = NUMPY_SCALARS.get(dtype.arguments[0])
+            if layout:
+                data = arguments[1]
+                (number,) = struct.unpack(layout, data.encode("latin-1") if isinstance(data, str) else data)
+                return number
         made = super().__new__(cls)
         made.arguments = arguments
         return made
@@ -53,7 +58,11 @@ class Inert:
     def _ignore(self, *arguments: Any) -> None:
         """Containers of other kinds are of no interest."""
 
-    append = extend = add = __setitem__ = __call__ = _ignore
+    append = _ignore
+    extend = _ignore
+    add = _ignore
+    __setitem__ = _ignore
+    __call__ = _ignore
 
 
 class _Unpickler(pickle.Unpickler):
