@@ -114,10 +114,10 @@ def from_networks(network: Networks, recurrent: bool | None = None) -> Graph:
     inputs = network.inputs
     outputs = network.outputs
     count = len(network.nodes)
-    reads_last_tick = network.sources >= inputs + count
+    first_delayed_source = inputs + count
     if recurrent is None:
-        recurrent = bool(reads_last_tick.any())
-    if recurrent and ((network.sources >= inputs) & ~reads_last_tick).any():
+        recurrent = bool((network.sources >= first_delayed_source).any())
+    if recurrent and ((network.sources >= inputs) & (network.sources < first_delayed_source)).any():
         raise InputError(
             "A recurrent network of neat-python delays every link between nodes, and this one does not. "
             'Export it as python, or train with neat.delay = "all".'
@@ -141,13 +141,9 @@ def from_networks(network: Networks, recurrent: bool | None = None) -> Graph:
 
 def _their_node(stored: dict[str, Any], source_keys: list[int]) -> Node:
     factor = SCALED.get(stored["activation"], 1)
-    return Node(
-        activation=stored["activation"].removeprefix("neat_"),
-        aggregation=stored["aggregation"],
-        bias=stored["bias"] / factor,
-        response=stored["response"] / factor,
-        links={source_keys[source]: weight for source, weight in stored["edges"]},
-    )
+    activation = stored["activation"].removeprefix("neat_")
+    links = {source_keys[source]: weight for source, weight in stored["edges"]}
+    return Node(activation, stored["aggregation"], stored["bias"] / factor, stored["response"] / factor, links)
 
 
 def _with_dummy_link(node: Node) -> Node:

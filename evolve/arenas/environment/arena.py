@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field
 from evolve.arenas.arena import Arena, Findings, Player
 from evolve.arenas.environment.description import describe
 from evolve.arenas.environment.factory import EnvFactory
-from evolve.arenas.environment.host import EnvHost
+from evolve.arenas.environment.host import EPISODE_RESULT, EnvHost
 from evolve.arenas.environment.inspection import inspect_environment
 from evolve.arenas.environment.replay import EnvReplay
 from evolve.arenas.environment.spaces import action_mapping, input_ports
@@ -96,12 +96,11 @@ class EnvironmentArena(Arena):
 
     def play_matches(self, player: Player, matches: Matches, metrics: bool = False) -> MatchResults:
         setup = partial(EnvHost.load_matches, networks=_networks_of(player), matches=matches)
-        episodes = self.pool.map(EnvHost.play_match, matches.size, setup)
-        rewards = np.array([episode.fitness for episode in episodes], np.float64)
+        episodes = np.array(self.pool.map(EnvHost.play_match, matches.size, setup), EPISODE_RESULT)
         return MatchResults(
-            rewards=rewards[:, np.newaxis],
-            ticks=np.array([episode.ticks for episode in episodes], np.int32),
-            success=np.array([episode.success for episode in episodes], np.bool_),
+            rewards=episodes["fitness"][:, np.newaxis].copy(),
+            ticks=episodes["ticks"].copy(),
+            success=episodes["success"].copy(),
             metrics={},
         )
 

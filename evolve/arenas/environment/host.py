@@ -23,6 +23,8 @@ from evolve.user_code.isolation import seed_globals
 
 EnvRecipe = EnvFactory  # INTERIM: goes once targets/games.py imports EnvFactory from `factory`
 
+EPISODE_RESULT = np.dtype([("fitness", np.float64), ("ticks", np.int32), ("success", np.bool_)])
+
 
 class Step(NamedTuple):
     """One step of an episode."""
@@ -36,12 +38,6 @@ class Step(NamedTuple):
     """The sum of the rewards so far."""
     done: bool
     info: dict[str, Any]
-
-
-class EpisodeResult(NamedTuple):
-    fitness: float
-    ticks: int
-    success: bool
 
 
 class ReplayState(NamedTuple):
@@ -168,12 +164,12 @@ class EnvHost(Host):
         self._players: list[int] = matches.players[:, 0].tolist()
         self._seeds: list[int] = matches.seeds[matches.seed_index].tolist()
 
-    def play_match(self, row: int) -> EpisodeResult:
-        """Play one match of the loaded table."""
+    def play_match(self, row: int) -> tuple[float, int, bool]:
+        """Play one match of the loaded table. The result is a row of EPISODE_RESULT, which is quick to send."""
         if self.policy:
             self.policy.become(self._players[row])
         (last,) = self.episode(self._seeds[row], every_step=False)
-        return EpisodeResult(last.fitness, last.tick, self._succeeded(last))
+        return last.fitness, last.tick, self._succeeded(last)
 
     # Replays
 

@@ -78,9 +78,9 @@ class ScriptArena(Arena):
         setup = partial(ScriptHost.load_calls, networks=player, calls=calls)
         results = self._pool.map(ScriptHost.make_call, len(calls), setup)
         fitness_by_episode = {}
-        for call, fitnesses in zip(calls, results, strict=True):
-            for network, fitness in zip(call.players, fitnesses, strict=True):
-                fitness_by_episode[call.seed, network] = fitness
+        for (seed, networks), fitnesses in zip(calls, results, strict=True):
+            for network, fitness in zip(networks, fitnesses, strict=True):
+                fitness_by_episode[seed, network] = fitness
         rewards = np.array([fitness_by_episode[episode] for episode in episodes], np.float64)
         return MatchResults(
             rewards=rewards[:, np.newaxis],
@@ -92,11 +92,11 @@ class ScriptArena(Arena):
     def _calls_for(self, episodes: list[tuple[int, int]]) -> list[FitnessCall]:
         """The calls that score these pairs of a seed and a network. No call is given a network twice."""
         if not self._function.whole:
-            return [FitnessCall(seed, [network]) for seed, network in episodes]
+            return [(seed, [network]) for seed, network in episodes]
         networks_by_seed = defaultdict(set)
         for seed, network in episodes:
             networks_by_seed[seed].add(network)
-        return [FitnessCall(seed, sorted(networks)) for seed, networks in networks_by_seed.items()]
+        return [(seed, sorted(networks)) for seed, networks in networks_by_seed.items()]
 
     def replay(self, player: Player, seed: int) -> Replay:
         raise InputError("A fitness function cannot be recorded. Without --record, watch calls its file's play(net).")

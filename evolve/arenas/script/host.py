@@ -1,6 +1,7 @@
 """A user's fitness function inside a worker. It is called with real neat-python genomes and a real config."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,17 +27,14 @@ class FitnessFunction(NamedTuple):
     sources: Sources
 
 
-class FitnessCall(NamedTuple):
-    """One call of the function."""
-
-    seed: int
-    players: list[int]
-    """The indices of the networks that it scores. A function of one genome gets one."""
+FitnessCall = tuple[int, list[int]]
+"""The seed of one call of the function, and the indices of the networks that it scores."""
 
 
-def genome_id(seed: int, index: int) -> int:
+@lru_cache(maxsize=1024)
+def _first_genome_id(seed: int) -> int:
     """Ids count up from a start that the seed picks. They fit an int32, so a function can use one as a seed."""
-    return derive("genome id", seed) % (2**31 - MAX_POPULATION) + index + 1
+    return derive("genome id", seed) % (2**31 - MAX_POPULATION) + 1
 
 
 class ScriptHost(Host):
@@ -56,10 +54,10 @@ class ScriptHost(Host):
 
     def make_call(self, index: int) -> list[float]:
         """Make one of the loaded calls, and return the fitness of each of its players."""
-        call = self._calls[index]
-        self.seed = call.seed
-        genomes = [self._genome(player, call.seed) for player in call.players]
-        seed_globals(call.seed)
+        seed, players = self._calls[index]
+        self.seed = seed
+        genomes = [self._genome(player, seed) for player in players]
+        seed_globals(seed)
         if self._function.whole:
             self._evaluate([(genome.key, genome) for genome in genomes], self._config)
         else:
@@ -77,4 +75,4 @@ class ScriptHost(Host):
 
     def _genome(self, index: int, seed: int) -> Any:
         recurrent = not self._config.genome_config.feed_forward
-        return to_genome(self._networks.single(index), recurrent, genome_id(seed, index))
+        return to_genome(self._networks.single(index), recurrent, _first_genome_id(seed) + index)
