@@ -59,7 +59,8 @@ class Hardware(NamedTuple):
         if self.cluster is None:
             yield None
             return
-        from evolve.backends.cluster.connection import Cluster, connected
+        from evolve.backends.cluster.client import connected
+        from evolve.backends.cluster.connection import Cluster
         from evolve.backends.cluster.file_bundle import make_bundle
 
         def check() -> None:

@@ -1,6 +1,7 @@
 """Opponents that learn from the person who plays against them, and keep what they learn between games."""
 
 import threading
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from evolve.arenas.compiled.arena import CompiledArena
 from evolve.backends.local.context import ExecutionContext
-from evolve.backends.local.process_pool import Pool
+from evolve.backends.local.process_pool import ProcessPool
 from evolve.backends.local.threads import Threads
 from evolve.errors import EvolveError, log
 from evolve.network.form import Networks
@@ -42,7 +43,8 @@ class Rivals:
         """The game's counts of what the person has done."""
         self._has_new_habits = False
         self._closing = threading.Event()
-        self._pool = Pool((Coach, (target, arena.option_values)), ExecutionContext(Threads(1), self._check))
+        context = ExecutionContext(Threads(1), self._check)
+        self._pool = ProcessPool(partial(Coach, target, arena.option_values), context)
         self._thread = threading.Thread(target=self._learn, daemon=True)
         if learning:
             self._load()
@@ -75,7 +77,7 @@ class Rivals:
     def _play_round(self) -> None:
         self._has_new_habits = False
         stand_in = self.adaptation.stand_in(self._habits)
-        better = self._pool.call(0, None, "improve", self.network, stand_in)
+        better = self._pool.call(0, Coach.improve, self.network, stand_in)
         if better:
             self.network = better
             self.lessons += 1

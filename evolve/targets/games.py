@@ -19,7 +19,7 @@ from evolve.user_code.importing import Imported, import_module, import_script
 from evolve.user_code.sources import is_own_module
 
 if TYPE_CHECKING:
-    from evolve.arenas.environment.host import EnvRecipe
+    from evolve.arenas.environment.factory import EnvFactory
 
 USUAL_FUNCTIONS = ("eval_genomes", "eval_genome")
 
@@ -55,25 +55,26 @@ def _compiled(game: Game[Any, Any]) -> GameSource:
     return GameSource(game.options, partial(CompiledArena, game), COMPILED_DEFAULTS)
 
 
-def _environment(recipe: "EnvRecipe", imported: Imported | None) -> GameSource:
+def _environment(factory: "EnvFactory", imported: Imported | None) -> GameSource:
     from evolve.arenas.environment.arena import EnvironmentArena, EnvOptions
 
-    return GameSource(EnvOptions, partial(EnvironmentArena, recipe, imported), ENVIRONMENT_DEFAULTS)
+    return GameSource(EnvOptions, partial(EnvironmentArena, factory, imported), ENVIRONMENT_DEFAULTS)
 
 
 def _fitness_function(name: str, imported: Imported) -> GameSource:
-    from evolve.arenas.script.arena import FunctionOptions, FunctionRecipe, ScriptArena, scores_whole_population
+    from evolve.arenas.script.arena import FunctionOptions, ScriptArena, scores_whole_population
+    from evolve.arenas.script.host import FitnessFunction
 
     is_whole = scores_whole_population(getattr(imported.module, name))
-    recipe = FunctionRecipe(imported.script.path, imported.script.source, name, is_whole, imported.sources)
+    function = FitnessFunction(imported.script.path, imported.script.source, name, is_whole, imported.sources)
     defaults = POPULATION_FUNCTION_DEFAULTS if is_whole else GENOME_FUNCTION_DEFAULTS
-    return GameSource(FunctionOptions, partial(ScriptArena, recipe), defaults)
+    return GameSource(FunctionOptions, partial(ScriptArena, function), defaults)
 
 
 def _registered(name: GymName) -> GameSource:
     import gymnasium
 
-    from evolve.arenas.environment.host import EnvRecipe
+    from evolve.arenas.environment.factory import EnvFactory
 
     imported = None if name.module is None else import_module(name.module)
     try:
@@ -83,7 +84,7 @@ def _registered(name: GymName) -> GameSource:
     if imported is None and isinstance(spec.entry_point, str):
         home = spec.entry_point.partition(":")[0]
         imported = import_module(home) if is_own_module(home) else None
-    return _environment(EnvRecipe(name.id, spec), imported)
+    return _environment(EnvFactory(name.id, spec), imported)
 
 
 def _from_script(path: Path, name: str | None) -> GameSource:
@@ -94,9 +95,9 @@ def _from_script(path: Path, name: str | None) -> GameSource:
     if isinstance(member, Game):
         return _compiled(member)
     if _is_environment(member):
-        from evolve.arenas.environment.host import EnvRecipe
+        from evolve.arenas.environment.factory import EnvFactory
 
-        return _environment(EnvRecipe(name, None, imported.script), imported)
+        return _environment(EnvFactory(name, None, imported.script), imported)
     if inspect.isfunction(member):
         return _fitness_function(name, imported)
     known = {key for key, value in vars(module).items() if callable(value) or isinstance(value, Game)}

@@ -21,8 +21,6 @@ from evolve.network.policy import Policy
 from evolve.user_code.importing import run_script
 from evolve.user_code.isolation import seed_globals
 
-EnvRecipe = EnvFactory  # INTERIM: goes once targets/games.py imports EnvFactory from `factory`
-
 EPISODE_RESULT = np.dtype([("fitness", np.float64), ("ticks", np.int32), ("success", np.bool_)])
 
 

@@ -20,8 +20,6 @@ from evolve.interop.live import load_config, to_network
 from evolve.network.form import Networks
 from evolve.user_code.importing import read_script, run_script
 
-FunctionRecipe = FitnessFunction  # INTERIM: goes once targets/games.py imports FitnessFunction from `host`
-
 
 class FunctionOptions(Options):
     neat_config: str = ""

@@ -11,12 +11,10 @@ from typing import Any, NamedTuple
 
 import distributed
 
-from evolve.backends.cluster.client import POLL_SECONDS, call_interruptibly, connected
+from evolve.backends.cluster.client import POLL_SECONDS, call_interruptibly
 from evolve.backends.cluster.file_bundle import FileBundle, unpack
 from evolve.backends.cluster.tasks import count_worker_deaths, describe_platform, run_task
 from evolve.errors import EvolveError, log
-
-__all__ = ["Cluster", "connected"]  # INTERIM: goes once hardware.py imports `connected` from `client`
 
 REFRESH_SECONDS = 0.5
 WAIT_AFTER_REFUSAL_SECONDS = 20

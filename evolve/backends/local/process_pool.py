@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import partial
-from operator import methodcaller
 from typing import Any, Concatenate, Generic, ParamSpec
 
 from evolve.backends.local.context import ExecutionContext
@@ -166,12 +165,3 @@ def _check(context: ExecutionContext, abandoned: threading.Event) -> None:
     context.check()
     if abandoned.is_set():
         raise _AbandonedError
-
-
-class Pool:  # INTERIM: goes once play/rivals.py uses ProcessPool
-    def __init__(self, host: tuple[Any, tuple[Any, ...]], context: ExecutionContext) -> None:
-        self._pool = ProcessPool[Any](partial(host[0], *host[1]), context)
-        self.close = self._pool.close
-
-    def call(self, index: int, work: None, method: str, *arguments: Any) -> Any:
-        return self._pool.call(index, methodcaller(method, *arguments))
