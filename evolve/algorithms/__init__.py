@@ -1,6 +1,6 @@
-"""Breeders. Each hands out networks with `ask`, and hears their fitness with `tell`.
+"""The search algorithms. Each hands out networks with `ask`, and learns their fitness through `tell`.
 
-A module or package here that has an `ALGORITHM` is offered under its own name.
+A module or package here that has an `ALGORITHM` is offered under its own name. See docs/adding-an-algorithm.md.
 """
 
 import pkgutil
@@ -10,9 +10,12 @@ from evolve.algorithms.base import Algorithm
 
 DEFAULT = "neat"
 
-_modules = {found.name: import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)}
-ALGORITHMS: dict[str, type[Algorithm]] = {
-    name: module.ALGORITHM
-    for name, module in ({DEFAULT: _modules[DEFAULT]} | _modules).items()
-    if hasattr(module, "ALGORITHM")
-}
+
+def _find_algorithms() -> dict[str, type[Algorithm]]:
+    """Return the algorithms by name, with the default first."""
+    names = [DEFAULT, *(module.name for module in pkgutil.iter_modules(__path__))]
+    modules = {name: import_module(f"{__name__}.{name}") for name in names}
+    return {name: module.ALGORITHM for name, module in modules.items() if hasattr(module, "ALGORITHM")}
+
+
+ALGORITHMS = _find_algorithms()

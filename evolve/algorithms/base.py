@@ -1,15 +1,15 @@
 """The contract that every algorithm keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from evolve.algorithms.state import Arrays, from_arrays, to_arrays
 from evolve.backends.local.threads import Threads
 from evolve.network.form import UNBOUNDED, Networks, Records
 from evolve.network.kinds import UNIT_RANGE, Activation
@@ -17,7 +17,7 @@ from evolve.seeds import derive
 from evolve.settings import MAX_NODES, Settings
 
 Fitness = NDArray[np.float64]
-State = Mapping[str, NDArray[Any]]
+Indices = NDArray[np.int64]
 
 DISTANCE_PAIRS = 16  # pairs of genomes that estimate the mean genetic distance
 
@@ -48,6 +48,7 @@ class Problem:
     population: int
     inputs: int
     scaling: Records
+    """How each input and then each output is scaled. Every network carries it unchanged."""
     network: NetworkSettings
     threads: Threads
 
@@ -56,9 +57,14 @@ class Problem:
         return len(self.scaling) - self.inputs
 
     def output_activation(self, setting: Activation | Literal["auto"]) -> Activation:
-        """Outputs with no range are compared with one another, and squashing would only make them tie."""
-        bounded = (self.scaling["high"][self.inputs :] < np.float32(UNBOUNDED)).any()
-        return setting if setting != "auto" else "tanh" if bounded else "identity"
+        """Return the activation that a setting stands for.
+
+        Under `auto`, outputs with no range are not squashed. They are compared with one another, and would only tie.
+        """
+        if setting != "auto":
+            return setting
+        output_highs = self.scaling["high"][self.inputs :]
+        return "tanh" if (output_highs < np.float32(UNBOUNDED)).any() else "identity"
 
 
 class Evaluations(NamedTuple):
@@ -81,87 +87,131 @@ class Remark(NamedTuple):
 
 
 class Algorithm(ABC):
-    """`ask` changes nothing, so a generation can be abandoned at any point before `tell`.
+    """A search that proposes one generation of networks at a time.
 
-    All randomness comes from `key`, and nothing depends on the clock or the number of threads.
+    Callers use `begin` or `restore` once, and then `ask` and `tell` in turn. A subclass writes `initialise`, `breed`
+    and `build_networks`, and keeps all that it must remember in `search`.
+
+    `ask` changes nothing, so a generation can be abandoned at any point before `tell`. All randomness comes from `key`,
+    and nothing depends on the clock or on the number of threads. That is what makes a resumed run exact.
     """
 
     settings_type: ClassVar[type[Settings]]
+    """The algorithm's own table of settings."""
+    state_type: ClassVar[type]
+    """The type of `search`: a record as `evolve.algorithms.state` describes."""
     search_space: ClassVar[dict[str, Any]]
     """What `sweep` varies by default, as a `[sweep]` table."""
 
+    search: Any
+    """The state of the search. Snapshots hold this and nothing else of the algorithm."""
+
     def __init__(self, problem: Problem, settings: Any) -> None:
-        self.problem, self.settings, self.generation = problem, settings, 0
+        self.problem = problem
+        self.settings = settings
+        self.generation = 0
         self.remarks: list[Remark] = []
         """What the last `tell` found worth saying."""
 
-    @classmethod
-    def output_range(cls, network: NetworkSettings, settings: Any) -> tuple[float, float] | None:
-        """The range of the output nodes, which is mapped onto the game's. None asks for no mapping."""
-        return natural_range(network.output_activation)
+    # What callers use.
+
+    def begin(self, start: Networks | None) -> None:
+        """Make generation 0. It holds `start` unchanged, if that is given."""
+        self.initialise(start)
+        self._networks = self.build_networks()
+
+    def ask(self) -> Networks:
+        """Return the current generation."""
+        return self._networks
+
+    def tell(self, evaluations: Evaluations) -> None:
+        """Take the results of the current generation, and make the next."""
+        self.generation += 1
+        self.remarks = []
+        self.breed(evaluations)
+        self._networks = self.build_networks()
+
+    def state(self) -> Arrays:
+        """Return everything that `restore` needs, as named arrays. The next `tell` may change them."""
+        return to_arrays(self.search)
+
+    def restore(self, state: Arrays) -> None:
+        """Go on from a saved state, with `generation` already set. Raises DamagedError if the state does not fit."""
+        self.search = from_arrays(self.state_type, state, self.axis_lengths())
+        self.after_restore()
+        self._networks = self.build_networks()
+
+    # What every subclass writes.
 
     @abstractmethod
     def validate(self, start: Networks | None) -> list[str]:
-        """Why this problem is too large or `start` cannot begin it, found without doing any work."""
+        """Return the reasons why this problem is too large or `start` cannot begin it, without doing any work."""
 
     @abstractmethod
-    def begin(self, start: Networks | None) -> None:
-        """Make generation 0. It holds `start` unchanged, if that is given."""
+    def initialise(self, start: Networks | None) -> None:
+        """Set `search` for generation 0."""
 
     @abstractmethod
-    def ask(self) -> Networks:
-        """The current generation."""
-
-    def tell(self, evaluations: Evaluations) -> None:
-        """Breed the next generation."""
-        self.generation += 1
-        self.remarks = []
-        self._breed(evaluations.fitness)
+    def breed(self, evaluations: Evaluations) -> None:
+        """Update `search` from the results of the last generation. `generation` is already that of the next."""
 
     @abstractmethod
-    def _breed(self, fitness: Fitness) -> None: ...
-
-    @abstractmethod
-    def state(self) -> State:
-        """Everything that `restore` needs, as plain arrays."""
-
-    @abstractmethod
-    def restore(self, state: State) -> None:
-        """Go on from a saved state, with `generation` already set. The population's size may have changed."""
+    def build_networks(self) -> Networks:
+        """Return the generation that `search` stands for, without changing `search`."""
 
     @abstractmethod
     def diversity(self) -> float:
-        """The mean genetic distance within the current generation, from a sample of pairs."""
+        """Return the mean genetic distance within the current generation, from a sample of pairs."""
+
+    # What a subclass may write.
+
+    @classmethod
+    def output_range(cls, network: NetworkSettings, settings: Any) -> tuple[float, float] | None:
+        """Return the range of the output nodes, which is mapped onto the game's. None asks for no mapping."""
+        return natural_range(network.output_activation)
+
+    def axis_lengths(self) -> dict[str, int]:
+        """Return the lengths that the problem sets for named axes of the state's arrays."""
+        return {}
+
+    def after_restore(self) -> None:
+        """Fit a restored `search` to the settings. They may have changed, and so may the population's size."""
 
     def mean_solution(self) -> Networks | None:
-        """A network outside the population that may be better than any in it."""
+        """Return a network outside the population that may be better than any in it."""
         return None
 
     def species(self) -> Records:
-        """A SPECIES row for each species in the current generation."""
-        return self._one_species
+        """Return a SPECIES row for each species in the current generation."""
+        return _one_species(self._networks.size)
 
-    @cached_property
-    def _one_species(self) -> Records:
-        return np.array([(1, 0, 0, self.problem.population, np.nan, np.nan)], SPECIES)
-
-    def membership(self) -> NDArray[np.int64]:
-        """The species id of each genome."""
-        return np.ones(self.ask().size, np.int64)
+    def membership(self) -> Indices:
+        """Return the species id of each genome."""
+        return np.ones(self._networks.size, np.int64)
 
     def forget_records(self) -> None:
-        """Scores are no longer comparable with earlier ones."""
+        """Drop any remembered fitness, because later scores will not be comparable with it."""
 
     def key(self, purpose: str) -> int:
-        """A random key for one purpose in the current generation."""
+        """Return a random key that is fixed by the run's seed, the current generation and `purpose`."""
         return derive(self.problem.seed, self.generation, purpose)
 
 
-def ratios(low: float, high: float) -> dict[str, Any]:
-    """A span of a search space, in which equal ratios are equally likely."""
+@lru_cache(maxsize=4)
+def _one_species(size: int) -> Records:
+    table = np.zeros(1, SPECIES)
+    table["id"] = 1
+    table["size"] = size
+    table["fitness"] = np.nan
+    table["record"] = np.nan
+    return table
+
+
+def log_uniform(low: float, high: float) -> dict[str, Any]:
+    """Return a range for a search space, in which equal ratios are equally likely."""
     return {"low": low, "high": high, "log": True}
 
 
 def natural_range(activation: str) -> tuple[float, float]:
-    """The range of an activation that is mapped onto an output's."""
+    """Return the range of an activation that is mapped onto an output's."""
     return (0, 1) if activation in UNIT_RANGE else (-1, 1)

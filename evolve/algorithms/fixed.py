@@ -1,27 +1,32 @@
 """What the algorithms with a fixed topology share: a genome is a row of weights and biases."""
 
-from functools import cached_property
+from abc import abstractmethod
+from functools import cached_property, partial
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evolve.algorithms.base import DISTANCE_PAIRS, Algorithm
+from evolve.algorithms.state import Array
 from evolve.compiled.jit import kernel
 from evolve.compiled.random import normal_from, substream
-from evolve.errors import DamagedError
 from evolve.network.dense import dense, dense_edges, parameter_scales
 from evolve.network.form import Networks
 from evolve.settings import MAX_EDGES, MAX_NODES, MAX_POPULATION_GENES
 
 Parameters = NDArray[np.float32]
+Genome = Annotated[Parameters, Array(np.float32, "genes")]
+"""The type of a state's field that holds one number for each weight and bias."""
 
 GENES_PER_THREAD = 200_000
 SHAPES = {"network.hidden": [[], [4], [16], [32], [16, 16]], "network.activation": ["tanh", "relu"]}
+"""The part of a search space that varies the network."""
 
 
 @kernel
 def fill_normal(key: int, noise: Parameters, begin: int, end: int) -> None:
-    """Standard normal numbers, each fixed by `key` and its own index."""
+    """Fill `noise[begin:end]` with standard normal numbers, each fixed by `key` and its own index."""
     part = noise[begin:end]
     for index in range(len(part)):
         part[index] = normal_from(substream(key, begin + index))
@@ -29,8 +34,9 @@ def fill_normal(key: int, noise: Parameters, begin: int, end: int) -> None:
 
 @kernel
 def _mean_difference(rows: Parameters) -> float:
-    """The mean absolute difference of a parameter, between rows spread over the population."""
-    total, count = 0.0, len(rows)
+    """Return the mean absolute difference of a parameter, between rows spread over the population."""
+    total = 0.0
+    count = len(rows)
     for pair in range(DISTANCE_PAIRS):
         first = pair * count // DISTANCE_PAIRS
         second = (first + count // 3 + 1) % count
@@ -40,23 +46,36 @@ def _mean_difference(rows: Parameters) -> float:
 
 
 class FixedTopology(Algorithm):
-    """Subclasses keep the current generation in `rows`, shaped [genome, parameter]."""
+    """An algorithm whose genomes all have the layers that `[network]` describes.
+
+    A subclass writes `initialise`, `breed` and `sample`.
+    """
 
     rows: Parameters
+    """The current generation as `sample` gave it, shaped [genome, gene]."""
+
+    @abstractmethod
+    def sample(self) -> Parameters:
+        """Return the genomes that `search` stands for, shaped [genome, gene], without changing `search`."""
 
     @cached_property
     def template(self) -> Networks:
-        problem, network = self.problem, self.problem.network
+        """A single network of the right shape, whose parameters are zero."""
+        problem = self.problem
+        network = self.problem.network
         activations = network.activation, problem.output_activation(network.output_activation)
         return dense(problem.inputs, network.hidden, problem.scaling, activations, network.recurrent)
 
     @cached_property
     def scales(self) -> Parameters:
+        """For each gene, the size of a random value that keeps its node's sum near 1."""
         return parameter_scales(self.template)
 
     @cached_property
     def genes(self) -> int:
-        problem, network = self.problem, self.problem.network
+        """How many weights and biases a genome has."""
+        problem = self.problem
+        network = self.problem.network
         edges = dense_edges(problem.inputs, network.hidden, problem.outputs, network.recurrent)
         return edges + sum(network.hidden) + problem.outputs
 
@@ -81,22 +100,24 @@ class FixedTopology(Algorithm):
         return []
 
     def _fits(self, start: Networks) -> bool:
-        return start.size == 1 and start.same_as(self.template._replace(parameters=start.parameters))
+        return start.size == 1 and start.same_as(self.network_of(start.parameters))
 
-    def ask(self) -> Networks:
+    def axis_lengths(self) -> dict[str, int]:
+        return {"genes": self.genes}
+
+    def build_networks(self) -> Networks:
+        self.rows = self.sample()
         return self.template.with_parameters(self.rows)
+
+    def network_of(self, genome: NDArray[np.floating]) -> Networks:
+        """Return a single network that holds a copy of `genome`."""
+        return self.template._replace(parameters=genome.astype(np.float32))
 
     def diversity(self) -> float:
         return _mean_difference(self.rows)
 
     def noise(self, rows: int, purpose: str) -> Parameters:
-        """Standard normal numbers, shaped [rows, parameter]."""
-        key, noise = self.key(purpose), np.empty(rows * self.genes, np.float32)
-        self.problem.threads.split(lambda begin, end: fill_normal(key, noise, begin, end), len(noise), GENES_PER_THREAD)
+        """Return standard normal numbers, shaped [rows, gene], that are fixed by `key(purpose)`."""
+        noise = np.empty(rows * self.genes, np.float32)
+        self.problem.threads.split(partial(fill_normal, self.key(purpose), noise), len(noise), GENES_PER_THREAD)
         return noise.reshape(rows, self.genes)
-
-    def saved(self, array: NDArray[np.generic]) -> Parameters:
-        """Parameters from a snapshot, once they are known to fit this topology."""
-        if array.shape[-1:] != (self.genes,) or not array.size:
-            raise DamagedError("its networks do not have the shape that its settings describe")
-        return np.ascontiguousarray(array, np.float32)

@@ -1,12 +1,15 @@
 """Truncation selection with weight mutation, on a fixed network."""
 
+from dataclasses import dataclass
+from typing import Annotated
+
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from evolve.algorithms.base import Fitness, State, ratios
+from evolve.algorithms.base import Evaluations, Indices, log_uniform
 from evolve.algorithms.fixed import GENES_PER_THREAD, SHAPES, FixedTopology, Parameters
 from evolve.algorithms.ranking import ascending
+from evolve.algorithms.state import Array
 from evolve.compiled.fastmath import clamp, exp, log
 from evolve.compiled.formula import sqrt
 from evolve.compiled.jit import kernel
@@ -34,12 +37,21 @@ class MutationSettings(Settings):
     """The standard deviation of a node's first sum, for inputs of size 1."""
 
 
+@dataclass
+class MutationState:
+    """The population itself."""
+
+    rows: Annotated[Parameters, Array(np.float32, "genomes", "genes")]
+
+
 @kernel
 def _mutate(
     parents: Parameters,
-    ranked: NDArray[np.int64],
+    ranked: Indices,
     children: Parameters,
-    rates: tuple[float, float, float],
+    rate: float,
+    power: float,
+    spread: float,
     elites: int,
     key: int,
     streams: Records,
@@ -47,65 +59,89 @@ def _mutate(
     end: int,
 ) -> None:
     """Fill rows `begin` to `end` of `children` from the parents in `ranked`, which is best first."""
-    (rate, power, spread), stream, genes = rates, streams[0], parents.shape[1]
-    per_gap = -1 / np.log1p(-rate)
+    stream = streams[0]
+    genes = parents.shape[1]
+    mean_gap = -1 / np.log1p(-rate)  # The gaps between perturbed genes are geometric, so each takes one draw.
     for index in range(begin, end):
         stream.rng = substream(key, index)
-        rank = index if index < elites else int(len(ranked) * (1 - sqrt(1 - random(stream))))
-        parent, child = parents[ranked[rank]], children[index]
+        is_elite = index < elites
+        rank = index if is_elite else int(len(ranked) * (1 - sqrt(1 - random(stream))))
+        parent = parents[ranked[rank]]
+        child = children[index]
         for gene in range(genes):
             child[gene] = parent[gene]
-        if index < elites:
+        if is_elite:
             continue
         size = power * exp(log(spread) * (2 * random(stream) - 1))
-        gap = -log(1 - random(stream)) * per_gap  # the gaps between perturbed genes are geometric
-        gene = int(gap if gap < genes else random(stream) * genes)
+        first_gap = -log(1 - random(stream)) * mean_gap
+        gene = int(first_gap if first_gap < genes else random(stream) * genes)
         while gene < genes:
             child[gene] = clamp(child[gene] + size * normal(stream), -WEIGHT_LIMIT, WEIGHT_LIMIT)
-            gene += 1 + int(min(-log(1 - random(stream)) * per_gap, genes))
+            gene += 1 + int(min(-log(1 - random(stream)) * mean_gap, genes))
 
 
 class Mutation(FixedTopology):
     """Keep the best, and fill the population with mutated copies of the top few."""
 
     settings_type = MutationSettings
+    state_type = MutationState
     search_space = {
-        "population": ratios(16, 2048),
-        "mutation.rate": ratios(0.02, 1.0),
-        "mutation.power": ratios(0.03, 2.0),
-        "mutation.parents": ratios(0.02, 0.5),
+        "population": log_uniform(16, 2048),
+        "mutation.rate": log_uniform(0.02, 1.0),
+        "mutation.power": log_uniform(0.03, 2.0),
+        "mutation.parents": log_uniform(0.02, 0.5),
         **SHAPES,
     }
     settings: MutationSettings
+    search: MutationState
 
-    def begin(self, start: Networks | None) -> None:
-        self.rows = self.noise(self.problem.population, "start")
-        self.rows *= self.scales * np.float32(self.settings.initial_scale)
-        if start is not None:
-            self.rows[:] = start.parameters
-            self._bear(np.zeros(1, np.int64), elites=1)
+    def initialise(self, start: Networks | None) -> None:
+        if start is None:
+            rows = self.noise(self.problem.population, "start")
+            rows *= self.scales * np.float32(self.settings.initial_scale)
+        else:
+            only_parent = start.parameters.reshape(1, -1).copy()
+            rows = self._children(only_parent, ranked=np.zeros(1, np.int64), elites=1)
+        self.search = MutationState(rows)
 
-    def _breed(self, fitness: Fitness) -> None:
-        count = len(fitness)
+    def sample(self) -> Parameters:
+        return self.search.rows
+
+    def breed(self, evaluations: Evaluations) -> None:
+        count = len(evaluations.fitness)
         elites = min(self.settings.elitism, max(1, count - 1))
         parents = max(1, elites, round(self.settings.parents * count))
-        self._bear(ascending(-fitness)[:parents], elites)
+        best_first = ascending(-evaluations.fitness)
+        self.search.rows = self._children(self.search.rows, best_first[:parents], elites)
 
-    def _bear(self, ranked: NDArray[np.int64], elites: int) -> None:
-        parents, children, key = self.rows, np.empty_like(self.rows), self.key("breed")
-        rates = self.settings.rate, self.settings.power, self.settings.spread
+    def _children(self, parents: Parameters, ranked: Indices, elites: int) -> Parameters:
+        """Return a whole population, bred from the rows of `parents` that `ranked` lists."""
+        settings = self.settings
+        key = self.key("breed")
+        children = np.empty((self.problem.population, self.genes), np.float32)
 
-        def share(begin: int, end: int) -> None:
-            _mutate(parents, ranked, children, rates, elites, key, np.zeros(1, STREAM), begin, end)
+        def breed_share(begin: int, end: int) -> None:
+            streams = np.zeros(1, STREAM)
+            _mutate(
+                parents,
+                ranked,
+                children,
+                settings.rate,
+                settings.power,
+                settings.spread,
+                elites,
+                key,
+                streams,
+                begin,
+                end,
+            )
 
-        self.problem.threads.split(share, len(children), GENES_PER_THREAD // self.genes)
-        self.rows = children
+        self.problem.threads.split(breed_share, len(children), GENES_PER_THREAD // self.genes)
+        return children
 
-    def state(self) -> State:
-        return {"rows": self.rows}
-
-    def restore(self, state: State) -> None:
-        self.rows = np.resize(self.saved(state["rows"]), (self.problem.population, self.genes))
+    def after_restore(self) -> None:
+        if len(self.search.rows) != self.problem.population:
+            self.search.rows = np.resize(self.search.rows, (self.problem.population, self.genes))
 
 
 ALGORITHM = Mutation

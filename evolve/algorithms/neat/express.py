@@ -1,4 +1,4 @@
-"""From genomes to networks, and back."""
+"""Turning genomes into the networks that they describe, and a network back into a genome."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from evolve.algorithms.neat.genes import (
     find,
     innovation,
     is_delayed,
+    packed_starts,
     source_of,
     target_of,
 )
@@ -19,136 +20,207 @@ from evolve.backends.local.threads import Threads
 from evolve.compiled.jit import kernel, rule
 from evolve.network.activations import IDENTITY
 from evolve.network.form import NODE, SPAN, Networks, Records
+from evolve.network.kinds import AGGREGATIONS
 
 GENOMES_PER_THREAD = 400
-FIRST_LINK, POSITION, ORDER, STACK, NEXT_LINK, ROOTS, WORK_ROWS = range(7)
-UNSEEN, QUEUED, OPEN = -1, -2, -3
+
+# The rows of the scratch array `work`. In it, a node is named by its index among its genome's nodes.
+FIRST_LINK = 0  # by node: the first link that ends at it
+POSITION = 1  # by node: its place in the network, or one of the three marks below
+ORDER = 2  # by place in the network: the node
+STACK = 3  # by depth of the search: the node
+NEXT_LINK = 4  # by depth of the search: the link to follow next
+ROOTS = 5  # the nodes that a search starts from: the outputs, and the sources of delayed links
+WORK_ROWS = 6
+
+UNSEEN = -1
+QUEUED = -2  # among the roots
+OPEN = -3  # on the stack
+
+NO_NODE = -1
+SUM = AGGREGATIONS.index("sum")
 
 
 @rule
 def _index_links(nodes: Records, links: Records, work: NDArray[np.int32], origins: NDArray[np.int32]) -> None:
-    """Find each node's first link, and each link's source node: -1 for an input or a disabled link."""
+    """Find each node's first link, and each link's source node. That is NO_NODE for an input or a disabled link."""
     link = 0
     for index in range(len(nodes)):
-        work[FIRST_LINK, index], work[POSITION, index] = link, UNSEEN
+        work[FIRST_LINK, index] = link
+        work[POSITION, index] = UNSEEN
         while link < len(links) and target_of(links[link].key) == nodes[index].key:
             source = source_of(links[link].key)
-            origins[link] = find(nodes, len(nodes), source) if links[link].enabled and source >= nodes[0].key else -1
+            reads_a_node = links[link].enabled and source >= nodes[0].key
+            origins[link] = find(nodes, len(nodes), source) if reads_a_node else NO_NODE
             link += 1
     work[FIRST_LINK, len(nodes)] = link
 
 
 @rule
 def _order_nodes(links: Records, outputs: int, work: NDArray[np.int32], origins: NDArray[np.int32]) -> int:
-    """List the nodes that the outputs depend on, each after those that it reads, outputs last. Return how many."""
-    position, stack, roots, count, root = work[POSITION], work[STACK], outputs, 0, 0
+    """List the nodes that the outputs depend on, each after those that it reads, outputs last. Return how many.
+
+    This is a depth-first search along undelayed links. The source of a delayed link starts a search of its own.
+    """
+    position = work[POSITION]
+    stack = work[STACK]
     for output in range(outputs):
-        work[ROOTS, output], position[output] = output, QUEUED
-    while root < roots:
-        stack[0], root = work[ROOTS, root], root + 1
-        depth = int(position[stack[0]] == QUEUED)
-        work[NEXT_LINK, 0] = work[FIRST_LINK, stack[0]]
+        work[ROOTS, output] = output
+        position[output] = QUEUED
+    roots = outputs
+    searched = 0
+    placed = 0
+    while searched < roots:
+        root = work[ROOTS, searched]
+        searched += 1
+        stack[0] = root
+        work[NEXT_LINK, 0] = work[FIRST_LINK, root]
+        depth = 1 if position[root] == QUEUED else 0  # An earlier search may have placed it.
         while depth:
-            node, link = stack[depth - 1], work[NEXT_LINK, depth - 1]
-            if link == work[FIRST_LINK, node + 1]:
+            node = stack[depth - 1]
+            link = work[NEXT_LINK, depth - 1]
+            if link == work[FIRST_LINK, node + 1]:  # All that it reads has been placed.
                 depth -= 1
                 if node >= outputs:
-                    work[ORDER, count], position[node], count = node, count, count + 1
+                    work[ORDER, placed] = node
+                    position[node] = placed
+                    placed += 1
                 continue
-            work[NEXT_LINK, depth - 1], origin = link + 1, origins[link]
-            if origin >= 0 and is_delayed(links[link].key):
+            work[NEXT_LINK, depth - 1] = link + 1
+            origin = origins[link]
+            if origin < 0:
+                continue
+            if is_delayed(links[link].key):
                 if position[origin] == UNSEEN:
-                    work[ROOTS, roots], position[origin], roots = origin, QUEUED, roots + 1
-            elif origin >= 0 and OPEN < position[origin] < 0:
-                stack[depth], work[NEXT_LINK, depth], position[origin] = origin, work[FIRST_LINK, origin], OPEN
+                    work[ROOTS, roots] = origin
+                    position[origin] = QUEUED
+                    roots += 1
+            elif OPEN < position[origin] < 0:  # It is unseen or queued.
+                stack[depth] = origin
+                work[NEXT_LINK, depth] = work[FIRST_LINK, origin]
+                position[origin] = OPEN
                 depth += 1
     for output in range(outputs):
-        work[ORDER, count + output], position[output] = output, count + output
-    return count + outputs
+        work[ORDER, placed + output] = output
+        position[output] = placed + output
+    return placed + outputs
 
 
 @kernel
 def _express(
     genomes: Genomes,
     networks: Networks,
-    records: Records,
+    settings_array: Records,
     work: NDArray[np.int32],
     origins: NDArray[np.int32],
     begin: int,
     end: int,
 ) -> None:
-    settings: Record = records[0]
+    """Write networks `begin` to `end`. Each starts where its genome does, so there is always room."""
+    settings: Record = settings_array[0]
     for index in range(begin, end):
-        genome, span = genomes.spans[index], networks.spans[index]
+        genome = genomes.spans[index]
         nodes = genomes.nodes[genome.node : genome.node + genome.nodes]
         links = genomes.links[genome.link : genome.link + genome.links]
-        span.node, span.edge, span.parameter = genome.node, genome.link, genome.node + genome.link
-        sources, parameters, edges = networks.sources[span.edge :], networks.parameters[span.parameter :], 0
+        span = networks.spans[index]
+        span.node = genome.node
+        span.edge = genome.link
+        span.parameter = genome.node + genome.link
+        sources = networks.sources[span.edge :]
+        parameters = networks.parameters[span.parameter :]
         _index_links(nodes, links, work, origins)
         span.nodes = _order_nodes(links, settings.outputs, work, origins)
+
+        # Write each node's edges, sorted by their sources.
+        edges = 0
         for place in range(span.nodes):
-            gene, first = work[ORDER, place], edges
-            for link in range(work[FIRST_LINK, gene], work[FIRST_LINK, gene + 1]):
-                if links[link].enabled:
-                    source, at = source_of(links[link].key), edges
-                    if origins[link] >= 0:
-                        position = max(0, work[POSITION, origins[link]])  # negative only in a forged file's cycle
-                        source = settings.inputs + position + span.nodes * is_delayed(links[link].key)
-                    while at > first and sources[at - 1] > source:
-                        sources[at], parameters[at] = sources[at - 1], parameters[at - 1]
-                        at -= 1
-                    sources[at], parameters[at], edges = source, links[link].weight, edges + 1
+            target = work[ORDER, place]
+            first_edge = edges
+            for link in range(work[FIRST_LINK, target], work[FIRST_LINK, target + 1]):
+                if not links[link].enabled:
+                    continue
+                source = source_of(links[link].key)
+                if origins[link] >= 0:
+                    position = max(0, work[POSITION, origins[link]])  # It is negative only in a forged file's cycle.
+                    source = settings.inputs + position
+                    if is_delayed(links[link].key):  # The last tick's values follow this tick's.
+                        source += span.nodes
+                at = edges
+                while at > first_edge and sources[at - 1] > source:
+                    sources[at] = sources[at - 1]
+                    parameters[at] = parameters[at - 1]
+                    at -= 1
+                sources[at] = source
+                parameters[at] = links[link].weight
+                edges += 1
             networks.nodes[span.node + place].end = edges
-        span.edges, first = edges, 0
+        span.edges = edges
+
+        # Write the nodes. Their biases follow the weights.
+        first_edge = 0
         for place in range(span.nodes):
-            node, trait = networks.nodes[span.node + place], nodes[work[ORDER, place]]
-            node.response, node.activation, node.aggregation = trait.response, trait.activation, trait.aggregation
-            parameters[edges + place] = trait.bias
-            if settings.delay_all and node.end == first:  # neat-python leaves a recurrent node with no links at 0
-                node.activation, node.aggregation, parameters[edges + place] = IDENTITY, 0, 0
-            first = node.end
+            node = networks.nodes[span.node + place]
+            gene = nodes[work[ORDER, place]]
+            node.response = gene.response
+            node.activation = gene.activation
+            node.aggregation = gene.aggregation
+            parameters[edges + place] = gene.bias
+            if settings.delay_all and node.end == first_edge:  # neat-python leaves a recurrent node with no links at 0.
+                node.activation = IDENTITY
+                node.aggregation = SUM
+                parameters[edges + place] = 0
+            first_edge = node.end
 
 
-def express(genomes: Genomes, settings: Records, scaling: Records, threads: Threads) -> Networks:
-    """The network of each genome, without its disabled links and the nodes that no output depends on."""
-    count, nodes, links = len(genomes.spans), len(genomes.nodes), len(genomes.links)
-    arrays = (
-        np.empty(count, SPAN),
-        np.zeros(nodes, NODE),
-        np.empty(links, np.int32),
-        np.empty(nodes + links, np.float32),
+def express(genomes: Genomes, settings_array: Records, scaling: Records, threads: Threads) -> Networks:
+    """Return the network of each genome, without its disabled links and the nodes that no output depends on."""
+    networks = Networks(
+        spans=np.empty(len(genomes.spans), SPAN),
+        nodes=np.zeros(len(genomes.nodes), NODE),
+        sources=np.empty(len(genomes.links), np.int32),
+        parameters=np.empty(len(genomes.nodes) + len(genomes.links), np.float32),
+        scaling=scaling,
+        inputs=int(settings_array["inputs"][0]),
+        recurrent=bool(settings_array["recurrent"][0]),
     )
-    networks = Networks(*arrays, scaling, int(settings["inputs"][0]), bool(settings["recurrent"][0]))
-    most_nodes, most_links = genomes.spans["nodes"].max(), genomes.spans["links"].max()
+    most_nodes = genomes.spans["nodes"].max()
+    most_links = genomes.spans["links"].max()
 
-    def share(begin: int, end: int) -> None:
-        work, origins = np.empty((WORK_ROWS, most_nodes + 1), np.int32), np.empty(most_links, np.int32)
-        _express(genomes, networks, settings, work, origins, begin, end)
+    def express_share(begin: int, end: int) -> None:
+        work = np.empty((WORK_ROWS, most_nodes + 1), np.int32)
+        origins = np.empty(most_links, np.int32)
+        _express(genomes, networks, settings_array, work, origins, begin, end)
 
-    threads.split(share, count, GENOMES_PER_THREAD)
+    threads.split(express_share, len(genomes.spans), GENOMES_PER_THREAD)
     return networks
 
 
 def assemble(genes: list[tuple[Records, Records]]) -> Genomes:
-    """A population from each genome's nodes and links."""
-    spans = np.zeros(len(genes), GENOME)
-    spans["nodes"], spans["links"] = zip(*[(len(nodes), len(links)) for nodes, links in genes], strict=True)
-    spans["node"], spans["link"] = (np.cumsum(spans[size]) - spans[size] for size in ("nodes", "links"))
+    """Return a population, given each genome's nodes and links."""
     nodes, links = zip(*genes, strict=True)
+    spans = np.zeros(len(genes), GENOME)
+    spans["nodes"] = [len(each) for each in nodes]
+    spans["links"] = [len(each) for each in links]
+    spans["node"] = packed_starts(spans["nodes"])
+    spans["link"] = packed_starts(spans["links"])
     return Genomes(spans, np.concatenate(nodes, dtype=NODE_GENE), np.concatenate(links, dtype=LINK_GENE))
 
 
 def genes_of(network: Networks) -> tuple[Records, Records]:
-    """The nodes and links of a genome that computes what a single network does."""
-    count, edges, inputs = len(network.nodes), len(network.sources), network.inputs
-    ids = inputs + np.roll(np.arange(count), -network.outputs)
+    """Return the nodes and links of a genome that computes what a single network does."""
+    count = len(network.nodes)
+    edges = len(network.sources)
+    inputs = network.inputs
+    ids = inputs + np.roll(np.arange(count), -network.outputs)  # A network's outputs come last, and a genome's first.
     nodes = np.zeros(count, NODE_GENE)
-    nodes["key"], nodes["bias"] = ids, network.parameters[edges:]
+    nodes["key"] = ids
+    nodes["bias"] = network.parameters[edges:]
     for name in ("response", "activation", "aggregation"):
         nodes[name] = network.nodes[name]
     sources = np.concatenate([np.arange(inputs), ids, ids])[network.sources]
     targets = np.repeat(ids, np.diff(network.nodes["end"], prepend=0))
     links = np.zeros(edges, LINK_GENE)
     links["key"] = innovation(sources, targets, network.sources >= inputs + count)
-    links["weight"], links["enabled"] = network.parameters[:edges], True
+    links["weight"] = network.parameters[:edges]
+    links["enabled"] = True
     return nodes[np.argsort(ids)], links[np.argsort(links["key"])]

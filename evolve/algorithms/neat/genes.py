@@ -6,10 +6,11 @@ same number in any genome at any time, with no table to keep. Nodes are sorted b
 Undelayed links form no cycle, and none starts at an output.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from evolve.algorithms.state import Array
 from evolve.compiled.jit import routine, rule
 from evolve.network.form import Records
 
@@ -20,7 +21,8 @@ NODE_GENE = np.dtype(
 )
 LINK_GENE = np.dtype([("key", "i8"), ("weight", "f4"), ("enabled", "?")], align=True)
 GENOME = np.dtype([("node", "i8"), ("link", "i8"), ("nodes", "i8"), ("links", "i8"), ("species", "i8")])
-"""Where a genome's genes start, how many it has, and its row in the table of species."""
+"""`node` and `link` say where a genome's genes start, and `nodes` and `links` how many it has. `species` is a row in
+the table of species."""
 
 ID_LIMIT = 2**31
 
@@ -28,14 +30,19 @@ ID_LIMIT = 2**31
 class Genomes(NamedTuple):
     """A population. There may be gaps between one genome's genes and the next one's."""
 
-    spans: Records
-    nodes: Records
-    links: Records
+    spans: Annotated[Records, Array(GENOME, "genomes")]
+    nodes: Annotated[Records, Array(NODE_GENE, "nodes")]
+    links: Annotated[Records, Array(LINK_GENE, "links", may_be_empty=True)]
+
+
+def packed_starts(counts: Records) -> Records:
+    """Return where each genome's genes start, if genomes with so many genes follow one another with no gaps."""
+    return np.cumsum(counts) - counts
 
 
 @rule
 def innovation(source: Any, target: Any, delayed: Any) -> Any:
-    """The key of a link."""
+    """Return the key of a link. This and the three functions that take a key apart also work on arrays."""
     return np.int64(target) << 32 | np.int64(delayed) << 31 | np.int64(source)
 
 
@@ -56,8 +63,9 @@ def is_delayed(key: Any) -> Any:
 
 @routine
 def find(genes: Records, count: int, key: int) -> int:
-    """Where `key` is, or would go, among the first `count` genes."""
-    low, high = 0, count
+    """Return where `key` is, or would go, among the first `count` genes."""
+    low = 0
+    high = count
     while low < high:
         middle = (low + high) >> 1
         if genes[middle].key < key:
@@ -68,20 +76,24 @@ def find(genes: Records, count: int, key: int) -> int:
 
 
 @rule
-def _node_difference(a: Record, b: Record) -> float:
-    kinds = int(a.activation != b.activation) + int(a.aggregation != b.aggregation)
-    return float(abs(a.bias - b.bias) + abs(a.response - b.response) + kinds)
+def _node_difference(one: Record, other: Record) -> float:
+    kinds = int(one.activation != other.activation) + int(one.aggregation != other.aggregation)
+    return float(abs(one.bias - other.bias) + abs(one.response - other.response) + kinds)
 
 
 @rule
-def _link_difference(a: Record, b: Record) -> float:
-    return float(abs(a.weight - b.weight) + int(a.enabled != b.enabled))
+def _link_difference(one: Record, other: Record) -> float:
+    return float(abs(one.weight - other.weight) + int(one.enabled != other.enabled))
 
 
 def _gene_distance(difference: Any) -> Any:
+    """Return a rule that measures how far apart two sorted lists of genes are, given one that compares two genes."""
+
     @rule
     def gene_distance(first: Records, second: Records, settings: Record) -> float:
-        total, shared, other = 0.0, 0, 0
+        total = 0.0
+        shared = 0
+        other = 0
         for index in range(len(first)):
             while other < len(second) and second[other].key < first[index].key:
                 other += 1
@@ -95,13 +107,19 @@ def _gene_distance(difference: Any) -> Any:
     return gene_distance
 
 
-_node_distance, _link_distance = _gene_distance(_node_difference), _gene_distance(_link_difference)
+_node_distance = _gene_distance(_node_difference)
+_link_distance = _gene_distance(_link_difference)
 
 
 @routine
 def distance(these: Genomes, this: int, those: Genomes, that: int, settings: Record) -> float:
-    """The genetic distance between two genomes, as neat-python defines it."""
-    a, b = these.spans[this], those.spans[that]
-    nodes = _node_distance(these.nodes[a.node : a.node + a.nodes], those.nodes[b.node : b.node + b.nodes], settings)
-    links = _link_distance(these.links[a.link : a.link + a.links], those.links[b.link : b.link + b.links], settings)
+    """Return the genetic distance between two genomes, as neat-python defines it."""
+    one = these.spans[this]
+    other = those.spans[that]
+    nodes = _node_distance(
+        these.nodes[one.node : one.node + one.nodes], those.nodes[other.node : other.node + other.nodes], settings
+    )
+    links = _link_distance(
+        these.links[one.link : one.link + one.links], those.links[other.link : other.link + other.links], settings
+    )
     return float(nodes + links)

@@ -157,12 +157,12 @@ class SpeciesBand(NamedTuple):
 
 
 def species_band(settings: NeatSettings, population: int) -> SpeciesBand:
-    """The band round `settings.species` that a population of this size is held in."""
+    """Return the band round `settings.species` that a population of this size is held in."""
     if not settings.species:
-        return SpeciesBand(0, 0, MAX_SPECIES)
+        return SpeciesBand(least=0, target=0, most=MAX_SPECIES)
     target = min(settings.species, max(1, population // GENOMES_PER_SPECIES))
     slack = round(target * SPECIES_TOLERANCE)
-    return SpeciesBand(target - slack, target, target + slack)
+    return SpeciesBand(least=target - slack, target=target, most=target + slack)
 
 
 NUMBER = np.dtype([(name, "f8") for name in Number.model_fields], align=True)
@@ -171,16 +171,18 @@ KIND = np.dtype([("first", "i8"), ("rate", "f8"), ("count", "i8"), ("options", "
 
 
 def _kind(names: tuple[str, ...], first: str, options: tuple[str, ...], rate: float) -> Any:
+    """Return the KIND record of an activation or an aggregation. Each is stored as its index in `names`."""
     codes = np.resize([names.index(name) for name in options], MAX_OPTIONS)
     return np.array((names.index(first) if first in names else -1, rate, len(options), codes), KIND)
 
 
 def settings_record(settings: NeatSettings, problem: Problem, first_size: int) -> Records:
-    """`settings`, the network's shape and a first genome's size as one record, whose type never varies."""
+    """Return `settings`, the network's shape and a first genome's size as one record, whose type never varies."""
     values = {name: np.asarray(value) for name, value in settings if isinstance(value, int | float)}
     values |= {name: np.array(tuple(dict(value).values()), NUMBER) for name, value in settings if type(value) is Number}
     hidden = _kind(ACTIVATIONS, settings.activation, settings.activations, settings.activation_rate)
-    recurrent, chosen = problem.network.recurrent, settings.output_activation
+    recurrent = problem.network.recurrent
+    chosen = settings.output_activation
     output = None if chosen == "same" else problem.output_activation(chosen)
     derived = {
         "activation": hidden,

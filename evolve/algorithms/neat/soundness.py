@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evolve.algorithms.neat.genes import GENOME, LINK_GENE, NODE_GENE, Genomes, is_delayed, source_of, target_of
+from evolve.algorithms.neat.genes import LINK_GENE, NODE_GENE, Genomes, is_delayed, packed_starts, source_of, target_of
 from evolve.errors import DamagedError
 from evolve.network.form import Records
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
@@ -10,36 +10,56 @@ from evolve.settings import MAX_NODES
 
 
 def _gather(genes: Records, starts: Records, counts: Records) -> Records:
-    """Every genome's genes, with no gaps."""
+    """Return every genome's genes, with no gaps."""
     if (starts < 0).any() or (counts < 0).any() or (starts > len(genes) - counts).any():
         raise DamagedError("a genome lies outside its arrays")
-    return genes[np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)]  # type: ignore[no-any-return]
+    gaps_before = starts - packed_starts(counts)
+    return np.take(genes, np.arange(counts.sum()) + np.repeat(gaps_before, counts))
 
 
 def checked(genomes: Genomes, inputs: int, outputs: int, species: int) -> Genomes:
-    """A compact copy of `genomes`, in which every link joins nodes that exist. Raises DamagedError."""
-    if [array.dtype for array in genomes] != [GENOME, NODE_GENE, LINK_GENE] or not len(genomes.spans):
-        raise DamagedError("its genomes are not in this format")
+    """Return a compact copy of `genomes`, in which every link joins nodes that exist. Raises DamagedError."""
     spans = genomes.spans.copy()
     nodes = _gather(genomes.nodes, spans["node"], spans["nodes"])
     links = _gather(genomes.links, spans["link"], spans["links"])
-    spans["node"], spans["link"] = (np.cumsum(spans[size]) - spans[size] for size in ("nodes", "links"))
-    node_owner, link_owner = (np.repeat(np.arange(len(spans)) << 32, spans[size]) for size in ("nodes", "links"))
-    known, sources = node_owner + nodes["key"], source_of(links["key"])
-    sound = (
+    spans["node"] = packed_starts(spans["nodes"])
+    spans["link"] = packed_starts(spans["links"])
+    compact = Genomes(spans, nodes.view(NODE_GENE), links.view(LINK_GENE))
+    have_species = ((spans["species"] >= 0) & (spans["species"] < species)).all()
+    if not (have_species and _nodes_are_sound(compact, inputs, outputs) and _links_are_sound(compact, inputs, outputs)):
+        raise DamagedError("its genomes are not well formed")
+    return compact
+
+
+def _owners(counts: Records) -> Records:
+    """Return each gene's genome, shifted so that adding a node's id makes it unique in the population."""
+    return np.repeat(np.arange(len(counts)) << 32, counts)
+
+
+def _nodes_are_sound(genomes: Genomes, inputs: int, outputs: int) -> bool:
+    """Whether each genome starts with its outputs, is sorted by id, and uses only functions that exist."""
+    spans = genomes.spans
+    nodes = genomes.nodes
+    return bool(
         ((spans["nodes"] >= outputs) & (spans["nodes"] <= MAX_NODES)).all()
-        and ((spans["species"] >= 0) & (spans["species"] < species)).all()
         and (nodes["key"][spans["node"][:, None] + np.arange(outputs)] == inputs + np.arange(outputs)).all()
         and (nodes["key"] >= inputs).all()
-        and (np.diff(known) > 0).all()
-        and ((np.diff(links["key"]) > 0) | (np.diff(link_owner) > 0)).all()
+        and (np.diff(_owners(spans["nodes"]) + nodes["key"]) > 0).all()
         and (nodes["activation"] < len(ACTIVATIONS)).all()
         and (nodes["aggregation"] < len(AGGREGATIONS)).all()
-        and (links["key"] >= 0).all()
-        and np.isin(link_owner + target_of(links["key"]), known).all()
-        and np.isin((link_owner + sources)[sources >= inputs], known).all()
-        and (is_delayed(links["key"]) | (sources < inputs) | (sources >= inputs + outputs)).all()
     )
-    if not sound:
-        raise DamagedError("its genomes are not well formed")
-    return Genomes(spans, nodes.view(NODE_GENE), links.view(LINK_GENE))
+
+
+def _links_are_sound(genomes: Genomes, inputs: int, outputs: int) -> bool:
+    """Whether each genome's links are sorted, join its own nodes, and start at an output only if they are delayed."""
+    known_nodes = _owners(genomes.spans["nodes"]) + genomes.nodes["key"]
+    owners = _owners(genomes.spans["links"])
+    keys = genomes.links["key"]
+    sources = source_of(keys)
+    return bool(
+        ((np.diff(keys) > 0) | (np.diff(owners) > 0)).all()
+        and (keys >= 0).all()
+        and np.isin(owners + target_of(keys), known_nodes).all()
+        and np.isin((owners + sources)[sources >= inputs], known_nodes).all()
+        and (is_delayed(keys) | (sources < inputs) | (sources >= inputs + outputs)).all()
+    )

@@ -1,27 +1,20 @@
-"""How a child is made: crossover, then changes of structure, then changes of values.
-
-A child is a GENOME record `span` with views of its own `nodes` and `links`, which have room to grow.
-"""
+"""The values that genes hold: how they start, how they are crossed, and how they mutate."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evolve.algorithms.neat.genes import ID_LIMIT, Record, find, innovation, is_delayed, source_of, target_of
+from evolve.algorithms.neat.genes import Record
 from evolve.compiled.fastmath import clamp, exp, log
 from evolve.compiled.jit import routine, rule
-from evolve.compiled.random import Stream, below, normal, random, random_bits, substream, uniform
+from evolve.compiled.random import Stream, below, normal, random, random_bits, uniform
 from evolve.network.form import Records
-from evolve.settings import MAX_EDGES, MAX_NODES
-
-SPARE_NODES, SPARE_LINKS = 1, 3  # the most that one child can gain
-LOOP_CHANCE = 0.3  # that a new link of a recurrent genome is delayed although it need not be
 
 
 @routine
-def fresh(number: Record, stream: Stream) -> float:
-    """A new value for a numeric attribute."""
+def fresh_value(number: Record, stream: Stream) -> float:
+    """Return a new value for an attribute, such as a weight, whose settings are `number`."""
     if number.uniform:
-        low, high = max(number.low, number.mean - 2 * number.stdev), min(number.high, number.mean + 2 * number.stdev)
+        low = max(number.low, number.mean - 2 * number.stdev)
+        high = min(number.high, number.mean + 2 * number.stdev)
         return uniform(stream, low, high)
     return clamp(number.mean + number.stdev * normal(stream), number.low, number.high)
 
@@ -38,180 +31,60 @@ def _activation_kind(node: Record, settings: Record) -> Record:
 
 @routine
 def new_node(node: Record, key: int, settings: Record, stream: Stream) -> None:
-    node.key, node.bias, node.response = key, fresh(settings.bias, stream), fresh(settings.response, stream)
-    activation, aggregation = _activation_kind(node, settings), settings.aggregation
+    """Fill in a node gene with this id and fresh attributes."""
+    node.key = key
+    node.bias = fresh_value(settings.bias, stream)
+    node.response = fresh_value(settings.response, stream)
+    activation = _activation_kind(node, settings)
+    aggregation = settings.aggregation
     node.activation = activation.first if activation.first >= 0 else _draw_kind(activation, stream)
     node.aggregation = aggregation.first if aggregation.first >= 0 else _draw_kind(aggregation, stream)
 
 
 @rule
-def cross(nodes: Records, links: Records, other_nodes: Records, other_links: Records, keep: float, s: Stream) -> None:
-    """Give a copy of the fitter parent each attribute of the other's matching genes, with even chances."""
+def cross_nodes(nodes: Records, other_nodes: Records, stream: Stream) -> None:
+    """Give a copy of the fitter parent each attribute of the other's matching nodes, with even chances."""
     other = 0
     for index in range(len(nodes)):
         node = nodes[index]
         while other < len(other_nodes) - 1 and other_nodes[other].key < node.key:
             other += 1
-        match, coins = other_nodes[other], np.int64(random_bits(s))
-        if match.key == node.key:
-            node.bias = match.bias if coins & 1 else node.bias
-            node.response = match.response if coins & 2 else node.response
-            node.activation = match.activation if coins & 4 else node.activation
-            node.aggregation = match.aggregation if coins & 8 else node.aggregation
+        twin = other_nodes[other]
+        coins = np.int64(random_bits(stream))  # Each bit is one toss.
+        if twin.key == node.key:
+            node.bias = twin.bias if coins & 1 else node.bias
+            node.response = twin.response if coins & 2 else node.response
+            node.activation = twin.activation if coins & 4 else node.activation
+            node.aggregation = twin.aggregation if coins & 8 else node.aggregation
+
+
+@rule
+def cross_links(links: Records, other_links: Records, keep_disabled: float, stream: Stream) -> None:
+    """Do for links what `cross_nodes` does for nodes."""
+    if not len(other_links):
+        return
     other = 0
-    for index in range(len(links) if len(other_links) else 0):
+    for index in range(len(links)):
         link = links[index]
         while other < len(other_links) - 1 and other_links[other].key < link.key:
             other += 1
-        twin, coins = other_links[other], np.int64(random_bits(s))
+        twin = other_links[other]
+        coins = np.int64(random_bits(stream))
         if twin.key == link.key:
             link.weight = twin.weight if coins & 1 else link.weight
             if twin.enabled != link.enabled:
-                link.enabled = coins & 2 != 0 and random(s) >= keep
-
-
-@rule
-def _open_gap(genes: Records, count: int, key: int) -> int:
-    """Make room for `key` among `count` sorted genes, and return where."""
-    at = find(genes, count, key)
-    for index in range(count, at, -1):
-        genes[index] = genes[index - 1]
-    return at
-
-
-@routine
-def _insert_link(span: Record, links: Records, key: int, weight: float, enabled: bool) -> None:
-    link = links[_open_gap(links, span.links, key)]
-    link.key, link.weight, link.enabled = key, weight, enabled
-    span.links += 1
-
-
-@rule
-def _feeds(span: Record, nodes: Records, links: Records, start: int, goal: int, work: NDArray[np.int32]) -> bool:
-    """Whether the node `start` is `goal`, or reaches it over undelayed links."""
-    seen, stack, depth = work[0], work[1], 1
-    for index in range(span.nodes):
-        seen[index] = False
-    stack[0] = goal
-    while depth:
-        depth -= 1
-        node = stack[depth]
-        if node == start:
-            return True
-        at = find(links, span.links, innovation(nodes[0].key, node, 0))  # links from inputs sort before this
-        while at < span.links and links[at].key < innovation(0, node, 1):
-            index = find(nodes, span.nodes, source_of(links[at].key))
-            if not seen[index]:
-                seen[index], stack[depth] = True, nodes[index].key
-                depth += 1
-            at += 1
-    return False
-
-
-@rule
-def _add_link(
-    span: Record, nodes: Records, links: Records, settings: Record, s: Stream, work: NDArray[np.int32]
-) -> None:
-    inputs, outputs = settings.inputs, settings.outputs
-    skipped = 0 if settings.recurrent and not settings.delay_all else outputs  # outputs are only read through loops
-    for _ in range(settings.link_tries):
-        target, source = nodes[below(s, span.nodes)].key, below(s, inputs + span.nodes - skipped)
-        delayed = False
-        if source >= inputs:
-            source = nodes[source - inputs + skipped].key
-            by_choice = settings.recurrent and (settings.delay_all or random(s) < LOOP_CHANCE)
-            delayed = by_choice or source < inputs + outputs or _feeds(span, nodes, links, target, source, work)
-        if delayed and not settings.recurrent:
-            continue
-        key = innovation(source, target, delayed)
-        at = find(links, span.links, key)
-        if at == span.links or links[at].key != key:
-            weight = fresh(settings.weight, s) * settings.new_link_scale
-            _insert_link(span, links, key, weight, random(s) < settings.start_enabled)
-            return
-        if settings.surer and not links[at].enabled:
-            links[at].enabled = True
-            return
-
-
-@rule
-def _add_node(span: Record, nodes: Records, links: Records, settings: Record, stream: Stream) -> None:
-    split = links[below(stream, span.links)]
-    key, weight, first_hidden = split.key, split.weight, settings.inputs + settings.outputs
-    split.enabled = False
-    attempt, at, node = 0, 0, 0
-    while attempt == 0 or (at < span.nodes and nodes[at].key == node):
-        node = first_hidden + np.int64(substream(key, attempt) >> np.uint64(1)) % (ID_LIMIT - first_hidden)
-        at, attempt = find(nodes, span.nodes, node), attempt + 1
-    gene = nodes[_open_gap(nodes, span.nodes, node)]
-    new_node(gene, node, settings, stream)
-    gene.bias = 0
-    span.nodes += 1
-    _insert_link(span, links, innovation(source_of(key), node, is_delayed(key)), 1.0, True)
-    _insert_link(span, links, innovation(node, target_of(key), settings.delay_all), np.float64(weight), True)
-
-
-@rule
-def _delete_node(span: Record, nodes: Records, links: Records, settings: Record, stream: Stream) -> None:
-    at = settings.outputs + below(stream, span.nodes - settings.outputs)
-    gone, kept = nodes[at].key, 0
-    span.nodes -= 1
-    for index in range(at, span.nodes):
-        nodes[index] = nodes[index + 1]
-    for index in range(span.links):
-        if source_of(links[index].key) != gone and target_of(links[index].key) != gone:
-            links[kept] = links[index]
-            kept += 1
-    span.links = kept
-
-
-@rule
-def _delete_link(span: Record, links: Records, stream: Stream) -> None:
-    at = below(stream, span.links)
-    span.links -= 1
-    for index in range(at, span.links):
-        links[index] = links[index + 1]
-
-
-@rule
-def _choose_changes(genes: int, settings: Record, stream: Stream) -> tuple[bool, bool, bool, bool]:
-    """Whether to add a node, delete a node, add a link and delete a link."""
-    bloat = 1 + max(0, genes - settings.free_size) / settings.free_genes if settings.parsimony else 1.0
-    a, b = settings.add_node / bloat, settings.delete_node * bloat
-    c, d = settings.add_link / bloat, settings.delete_link * bloat
-    if not settings.single_change:
-        return random(stream) < a, random(stream) < b, random(stream) < c, random(stream) < d
-    draw = random(stream) * max(1.0, a + b + c + d)
-    return draw < a, a <= draw < a + b, a + b <= draw < a + b + c, a + b + c <= draw < a + b + c + d
-
-
-@rule
-def restructure(
-    span: Record, nodes: Records, links: Records, settings: Record, s: Stream, work: NDArray[np.int32]
-) -> None:
-    """Add and delete nodes and links."""
-    add_node, delete_node, add_link, delete_link = _choose_changes(span.nodes + span.links, settings, s)
-    roomy = span.links + SPARE_LINKS <= MAX_EDGES
-    if add_node and span.links == 0:
-        add_link |= settings.surer
-    elif add_node and roomy and span.nodes < min(MAX_NODES, settings.outputs + settings.max_hidden):
-        _add_node(span, nodes, links, settings, s)
-    if delete_node and span.nodes > settings.outputs:
-        _delete_node(span, nodes, links, settings, s)
-    if add_link and roomy:
-        _add_link(span, nodes, links, settings, s, work)
-    if delete_link and span.links:
-        _delete_link(span, links, s)
+                link.enabled = coins & 2 != 0 and random(stream) >= keep_disabled
 
 
 @rule
 def _vary(value: float, number: Record, boldness: float, stream: Stream) -> float:
+    """Return `value` perturbed, replaced or unchanged."""
     if number.rate + number.replace_rate == 0:
         return value
     draw = random(stream)
     if draw < number.rate:
         return clamp(value + boldness * number.power * normal(stream), number.low, number.high)
-    return fresh(number, stream) if draw < number.rate + number.replace_rate else value
+    return fresh_value(number, stream) if draw < number.rate + number.replace_rate else value
 
 
 @rule
