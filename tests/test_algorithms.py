@@ -11,7 +11,6 @@ from support import plan_of
 import evolve
 from evolve.algorithms import ALGORITHMS
 from evolve.algorithms.base import Evaluations
-from evolve.algorithms.neat.express import express
 from evolve.algorithms.neat.genes import is_delayed, source_of, target_of
 from evolve.algorithms.neat.soundness import checked
 from evolve.algorithms.ranking import ascending
@@ -37,7 +36,8 @@ def contents(algorithm):
 
 
 def closeness(algorithm):
-    policy, errors = Policy(algorithm.ask()), []
+    policy = Policy(algorithm.ask())
+    errors = []
     for index in range(policy.networks.size):
         policy.become(index)
         errors.append(abs(policy.activate([1, 0, 0])[0] - 0.5) + abs(policy.activate([0, 1, 0])[0] + 1))
@@ -143,7 +143,8 @@ def test_mutation_perturbs_each_gene_at_its_rate_and_favours_high_ranks():
 
 
 def test_es_samples_in_mirrored_pairs_and_reads_only_ranks():
-    plain, stretched = begun("es"), begun("es")
+    plain = begun("es")
+    stretched = begun("es")
     plain.tell(Evaluations(noise(plain)))
     stretched.tell(Evaluations(np.exp(9 * noise(stretched))))
     assert contents(plain) == contents(stretched)
@@ -156,7 +157,7 @@ def test_cma_restarts_with_a_larger_population():
     algorithm = begun("cma", population=6, **{"cma.patience": 3})
     for _ in range(9):
         algorithm.tell(Evaluations(np.zeros(algorithm.ask().size)))
-    assert (algorithm.restarts, algorithm.ask().size) == (2, 24)
+    assert (algorithm.search.restarts, algorithm.ask().size) == (2, 24)
 
 
 @given(seed=st.integers(0, 999), recurrent=st.booleans(), delay=st.sampled_from(["loops", "all"]), single=st.booleans())
@@ -166,7 +167,7 @@ def test_neat_genomes_stay_well_formed(seed, recurrent, delay, single):
     algorithm = begun(seed=seed, neat=neat, network={"recurrent": recurrent})
     for _ in range(25):
         algorithm.tell(Evaluations(noise(algorithm)))
-    genomes = checked(algorithm.genomes, 3, 1, len(algorithm.species()))
+    genomes = checked(algorithm.search.genomes, 3, 1, len(algorithm.species()))
     assert 1 < genomes.spans["nodes"].max() <= 7
     assert recurrent or not is_delayed(genomes.links["key"]).any()
     assert all(to_bytes(from_bytes(blob)) == blob for blob in contents(algorithm))  # this refuses a cycle
@@ -175,10 +176,9 @@ def test_neat_genomes_stay_well_formed(seed, recurrent, delay, single):
 def test_the_same_split_gets_the_same_innovation_numbers_in_every_genome():
     algorithm = begun(neat={"add_node": 1, "add_link": 0, "delete_link": 0, "delete_node": 0})
     algorithm.tell(Evaluations(noise(algorithm)))
-    links = checked(algorithm.genomes, 3, 1, 99).links["key"]
-    assert (
-        len(set(target_of(links))) == len(set(source_of(links))) - 2 == 4
-    )  # one output, and a node for each of 3 links
+    links = checked(algorithm.search.genomes, 3, 1, 99).links["key"]
+    assert len(set(target_of(links))) == 4  # the output, and a new node for each of the 3 first links
+    assert len(set(source_of(links))) == 6  # the 3 inputs, and those nodes
 
 
 @pytest.mark.parametrize(
@@ -243,7 +243,7 @@ def test_parsimony_holds_bloat_down():
         algorithm = begun(neat={"parsimony": parsimony, "add_node": 0.3})
         for _ in range(1500):
             algorithm.tell(Evaluations(noise(algorithm)))
-        return algorithm.genomes.spans["links"].mean()
+        return algorithm.search.genomes.spans["links"].mean()
 
     assert genes(0.002) < 130 < 400 < genes(0)
 
@@ -255,13 +255,16 @@ def test_neat_starts_sparse_when_there_are_many_inputs():
     assert (len(plan.arena.inputs), set(algorithm.ask().spans["edges"])) == (91, {36})
 
 
-def test_forged_genomes_are_refused():
+@pytest.mark.parametrize(
+    ("array", "field", "value"),
+    [("spans", "node", 10**6), ("spans", "species", -1), ("nodes", "activation", 99), ("links", "key", 77 << 32)],
+)
+def test_forged_genomes_are_refused(array, field, value):
     algorithm = begun()
-    for array, field, value in (0, "node", 10**6), (0, "species", -1), (1, "activation", 99), (2, "key", 77 << 32):
-        forged = type(algorithm.genomes)(*(part.copy() for part in algorithm.genomes))
-        forged[array][field][0] = value
-        with pytest.raises(DamagedError):
-            express(checked(forged, 3, 1, 99), algorithm.records, algorithm.problem.scaling, algorithm.problem.threads)
+    state = algorithm.state()
+    state[f"genomes.{array}"][field][0] = value
+    with pytest.raises(DamagedError, match="genome"):
+        algorithm.restore(state)
 
 
 @pytest.mark.parametrize("game", ["xor", "double-pole", "double-pole-blind", "cartpole"])

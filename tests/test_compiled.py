@@ -15,14 +15,19 @@ from evolve.seeds import SET_SIZE, evaluation_seeds, training_seeds, validation_
 @kernel
 def elementary(x, out):
     for i in range(len(x)):
-        out[0, i], out[1, i], out[2, i], out[3, i], out[4, i] = sin(x[i]), cos(x[i]), tanh(x[i]), exp(x[i]), log(x[i])
+        out[0, i] = sin(x[i])
+        out[1, i] = cos(x[i])
+        out[2, i] = tanh(x[i])
+        out[3, i] = exp(x[i])
+        out[4, i] = log(x[i])
 
 
 @pytest.mark.parametrize(("dtype", "trigonometric"), [(np.float32, 3e-7), (np.float64, 1e-15)])
 def test_fast_math_is_within_its_stated_errors(dtype, trigonometric):
     x = np.concatenate([np.linspace(-1000, 1000, 200_001), np.linspace(-9, 9, 200_001), np.logspace(-30, 3, 9999)])
     x = x.astype(dtype)
-    out, exact = np.empty((5, len(x)), dtype), x.astype(np.float64)
+    out = np.empty((5, len(x)), dtype)
+    exact = x.astype(np.float64)
     elementary(x, out)
     np.testing.assert_allclose(out[:2], [np.sin(exact), np.cos(exact)], rtol=0, atol=trigonometric)
     np.testing.assert_allclose(out[2], np.tanh(exact), rtol=0, atol=6e-7)
@@ -36,7 +41,8 @@ def test_formulas_also_run_in_python():
 
 
 def test_normal_numbers_are_standard_and_depend_on_their_index_alone():
-    whole, pieces = np.empty(400_000, np.float32), np.empty(400_000, np.float32)
+    whole = np.empty(400_000, np.float32)
+    pieces = np.empty(400_000, np.float32)
     fill_normal(7, whole, 0, len(whole))
     for begin, end in (0, 13), (13, len(whole)):
         fill_normal(7, pieces, begin, end)
@@ -65,7 +71,8 @@ def test_a_fingerprint_follows_helpers_and_constants_in_other_modules(old, new, 
     source = "import numpy as np\nSIZE = 1\nTABLE = np.array([1, 2])\ndef help(x, by=4): return x + SIZE + TABLE[0]"
 
     def digest(text):
-        helper, main = types.ModuleType("helper"), {}
+        helper = types.ModuleType("helper")
+        main = {}
         exec(text, vars(helper))
         exec("def step(x): return helper.help(x)", main := {"helper": helper})
         return fingerprint(main["step"])
@@ -120,7 +127,8 @@ def test_rays():
     assert ray_segment(0, 0, 0.6, 0.8, -9, 4, 9, 4) == pytest.approx(5)
     assert ray_segment(0, 0, 0, -1, -9, 4, 9, 4) == ray_circle(0, 0, -1, 0, 5, 0, 1) == MISS
     assert ray_circle(0, 0, 1, 0, 10, 3, 5) == pytest.approx(6)
-    grid, random = np.random.default_rng(0).random((20, 30)) < 0.1, np.random.default_rng(1)
+    grid = np.random.default_rng(0).random((20, 30)) < 0.1
+    random = np.random.default_rng(1)
     for x, y, angle in random.uniform(0, (30, 20, math.tau), (200, 3)):
         along = np.arange(0, 12, 0.0005)
         rows, columns = (

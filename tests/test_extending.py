@@ -1,21 +1,18 @@
 """A new game or algorithm is one file."""
 
+import re
 import shutil
 from pathlib import Path
 
-from support import ROOT, cli, cli_json
+from support import ROOT, cli, cli_json, outcome
 
 from evolve.targets.installed import installed_games
 
-LOTTERY = """
-from evolve.algorithms.mutation import Mutation
 
-class Lottery(Mutation):
-    def _breed(self, fitness):
-        self.begin(None)
-
-ALGORITHM = Lottery
-"""
+def copy_the_source():
+    """`python -m evolve` looks in the working folder first, so it runs this copy."""
+    for package in ROOT / "evolve", ROOT / "games" / "evolve_games":
+        shutil.copytree(package, package.name)
 
 
 def test_every_built_in_game_is_named_after_its_file():
@@ -23,15 +20,30 @@ def test_every_built_in_game_is_named_after_its_file():
     assert [entry.load().name for entry in installed_games().values()] == list(installed_games())
 
 
-def test_a_game_and_an_algorithm_are_found_by_their_files_alone():
-    for package in ROOT / "evolve", ROOT / "games" / "evolve_games":
-        shutil.copytree(package, package.name)  # `python -m` looks here first
-    Path("evolve/algorithms/lottery.py").write_text(LOTTERY)
+def test_a_game_is_found_by_its_file_alone():
+    copy_the_source()
     cli("new", "evolve_games/catch_it")
     assert "catch-it" in [game["name"] for game in cli_json("games")["games"]]
-    sets = "--set", "lottery.initial_scale=1", "--set", "population=8"
-    summary = cli_json("train", "catch-it", "--algorithm", "lottery", "--generations", 3, *sets)
-    assert (summary["game"], summary["algorithm"], summary["generations"]) == ("catch-it", "lottery", 3)
+    summary = cli_json("train", "catch-it", "--generations", 3, "--set", "population=8")
+    assert (summary["game"], summary["generations"]) == ("catch-it", 3)
+
+
+def test_the_manuals_algorithm_learns_and_resumes_exactly():
+    copy_the_source()
+    page = (ROOT / "docs" / "adding-an-algorithm.md").read_text("utf-8")
+    (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    Path("evolve/algorithms/climber.py").write_text(code)
+    train = "train", "pendulum", "--algorithm", "climber", "--seed", 1, "--set", "climber.step=0.3"
+
+    assert cli_json(*train, "--run", "straight", "--generations", 30)["algorithm"] == "climber"
+    cli(*train, "--run", "broken", "--generations", 10)
+    cli("resume", "broken", "--generations", 30)
+
+    assert outcome("broken") == outcome("straight")
+    history, _, _ = outcome("straight")
+    assert len(history) == 30
+    assert history[-1].mean > history[0].mean
+    assert history[-1].validation > history[0].validation
 
 
 def test_another_package_can_offer_one_game():

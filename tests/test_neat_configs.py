@@ -136,7 +136,7 @@ def test_attribute_rates_and_limits_act_as_they_do_in_neat_python():
     population.run(lambda genomes, config: [setattr(genome, "fitness", 0) for _, genome in genomes], 1)
     links = [link for genome in population.population.values() for link in genome.connections.values()]
     nodes = [node for genome in population.population.values() for node in genome.nodes.values()]
-    ours, weights = algorithm.genomes, [link.weight for link in links]
+    ours, weights = algorithm.search.genomes, [link.weight for link in links]
     assert (len(ours.links), len(ours.nodes)) == pytest.approx((len(links), len(nodes)), rel=0.03)
     assert np.percentile(ours.links["weight"], [5, 25, 50, 75, 100]) == pytest.approx(
         np.percentile(weights, [5, 25, 50, 75, 100]), abs=0.12

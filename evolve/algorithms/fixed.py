@@ -106,7 +106,9 @@ class FixedTopology(Algorithm):
         return {"genes": self.genes}
 
     def build_networks(self) -> Networks:
-        self.rows = self.sample()
+        self.rows = np.ascontiguousarray(self.sample(), np.float32)
+        if self.rows.shape[1:] != (self.genes,):  # Compiled code would read beyond the array.
+            raise ValueError(f"sample must return rows of {self.genes} genes, not an array of shape {self.rows.shape}.")
         return self.template.with_parameters(self.rows)
 
     def network_of(self, genome: NDArray[np.floating]) -> Networks:

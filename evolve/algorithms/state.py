@@ -10,7 +10,6 @@ annotation carries an `Array`:
 """
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -34,7 +33,6 @@ class Array:
 NUMBERS = {int: Array(np.int64), float: Array(np.float64)}
 
 
-@cache
 def _fields(record_type: type) -> dict[str, Array | type]:
     """For each field, the array that stores it, or the type of the record that it holds."""
     fields: dict[str, Array | type] = {}
@@ -55,9 +53,8 @@ def _fields(record_type: type) -> dict[str, Array | type]:
 
 def to_arrays(record: object, prefix: str = "") -> dict[str, NDArray[Any]]:
     """Return each field by its name, with no copy. The fields of an inner record are named `outer.inner`."""
-    arrays = {}
-    record_type: type = type(record)
-    for name, field in _fields(record_type).items():
+    arrays: dict[str, NDArray[Any]] = {}
+    for name, field in _fields(type(record)).items():
         value = getattr(record, name)
         if not isinstance(field, Array):
             arrays |= to_arrays(value, f"{prefix}{name}.")
@@ -67,7 +64,7 @@ def to_arrays(record: object, prefix: str = "") -> dict[str, NDArray[Any]]:
             arrays[prefix + name] = value
         else:  # Saving it would make a snapshot that cannot be resumed.
             raise TypeError(
-                f"{record_type.__name__}.{name} is declared as {field.dtype} with the axes {field.axes}, "
+                f"{type(record).__name__}.{name} is declared as {field.dtype} with the axes {field.axes}, "
                 f"but holds {value.dtype} of shape {value.shape}."
             )
     return arrays
@@ -82,8 +79,7 @@ def from_arrays(
     array is missing, or has the wrong type or shape.
     """
     values = {}
-    cache_key: type = record_type
-    for name, field in _fields(cache_key).items():
+    for name, field in _fields(record_type).items():
         if isinstance(field, Array):
             array = _checked(prefix + name, field, arrays, lengths)
             values[name] = array.astype(field.dtype, order="C") if field.axes else array.item()

@@ -1,1 +1,1 @@
-"""What compiled code is made from: decorators, the compile cache, fast math, random numbers and threads."""
+"""What compiled code is made from: decorators, the compile cache, fast math, random numbers and checks."""

@@ -14,7 +14,10 @@ import numpy as np
 from evolve.compiled.formula import binary_exponent, floor, fma, formula, power_of_two, precision, where
 
 F = cast(Callable[[SupportsFloat], float], np.float32)
-"""Make a float32. A plain constant such as 0.5 is a float64, and widens whatever it touches."""
+"""Convert a number to a 32-bit float, as in `state.speed * F(0.5)`.
+
+A plain constant such as 0.5 has 64 bits. It widens whatever it touches, which halves the speed of vector code.
+"""
 
 # A weighted least-squares fit of tanh(x) / x over 0..8 by a ratio of polynomials in x * x.
 TANH_LIMIT = 8.0
@@ -32,52 +35,53 @@ LN2_REST = {32: math.log(2) - float(np.float32(math.log(2))), 64: 0.0}
 
 def _polynomial(x: float, coefficients: Sequence[float]) -> float:
     total = coefficients[-1]
-    for coefficient in coefficients[-2::-1]:
+    for coefficient in reversed(coefficients[:-1]):
         total = fma(total, x, coefficient)
     return total
 
 
 def _sin_after(x: float, half_turns: float) -> float:
-    """sin(x - half_turns * pi), where that angle lies within a quarter turn of zero."""
+    """Return sin(x - half_turns * pi), where that angle lies within a quarter turn of zero."""
     rest = fma(half_turns, -PI_REST[precision(x)], fma(half_turns, -math.pi, x))
-    return rest * _polynomial(rest * rest, SIN_SERIES[: 6 if precision(x) == 32 else None])
+    series = SIN_SERIES[:6] if precision(x) == 32 else SIN_SERIES
+    return rest * _polynomial(rest * rest, series)
 
 
 def _alternate(count: float) -> float:
-    """(-1) to the power `count`."""
+    """Return -1 to the power `count`."""
     return fma(fma(floor(count * 0.5), -2.0, count), -2.0, 1.0)
 
 
 @formula
 def clamp(x: float, low: float, high: float) -> float:
-    """The float `x` held within `low` and `high`. NaN becomes `low`."""
+    """Return `x` if it lies between `low` and `high`, and otherwise the nearer of them. NaN becomes `low`."""
     x = where(x > low, x, low)
     return where(x < high, x, high)
 
 
 @formula
 def wrap(angle: float) -> float:
-    """The same angle within -pi..pi."""
+    """Return the same angle, in radians, brought within -pi..pi."""
     return fma(floor(fma(angle, 1 / math.tau, 0.5)), -math.tau, angle)
 
 
 @formula
 def sin(x: float) -> float:
-    """The sine."""
+    """Return the sine of an angle in radians. Within +-1000, the error is under 3e-7 in float32."""
     half_turns = floor(fma(x, 1 / math.pi, 0.5))
     return _sin_after(x, half_turns) * _alternate(half_turns)
 
 
 @formula
 def cos(x: float) -> float:
-    """The cosine."""
+    """Return the cosine of an angle in radians. Within +-1000, the error is under 3e-7 in float32."""
     half_turns = floor(x * (1 / math.pi))
     return _sin_after(x, half_turns + 0.5) * -_alternate(half_turns)
 
 
 @formula
 def tanh(x: float) -> float:
-    """The hyperbolic tangent."""
+    """Return the hyperbolic tangent of `x`, with an error under 6e-7."""
     x = clamp(x, -TANH_LIMIT, TANH_LIMIT)
     square = x * x
     return x * _polynomial(square, TANH_ABOVE) / _polynomial(square, TANH_BELOW)
@@ -85,7 +89,7 @@ def tanh(x: float) -> float:
 
 @formula
 def exp(x: float) -> float:
-    """e to the power `x`, which is first held within +-87."""
+    """Return e to the power `x`, with a relative error under 3e-7. `x` is first held within +-87."""
     x = clamp(x, -87.0, 87.0)
     doublings = floor(fma(x, 1 / math.log(2), 0.5))
     rest = fma(doublings, -LN2_REST[precision(x)], fma(doublings, -math.log(2), x))
@@ -94,7 +98,7 @@ def exp(x: float) -> float:
 
 @formula
 def log(x: float) -> float:
-    """The natural logarithm of `x`, which is first held within 1e-37..1e37."""
+    """Return the natural logarithm of `x`, to about 3e-7. `x` is first held within 1e-37..1e37."""
     x = clamp(x, 1e-37, 1e37)
     doublings = binary_exponent(x * math.sqrt(2))
     mantissa = x * power_of_two(-doublings)

@@ -56,6 +56,8 @@ def _in_library(module: object) -> bool:
 
 
 class _Walk:
+    """One pass over everything that some values reach, which describes each thing as strings and bytes."""
+
     def __init__(self) -> None:
         self.complete = True
         self.functions: list[CodeType] = []
@@ -110,14 +112,15 @@ class _Walk:
         if isinstance(value, ModuleType):
             yield from self.parts([getattr(value, name) for name in names if hasattr(value, name)], names)
             return
-        attributes = {name: item for base in value.__mro__[-2::-1] for name, item in vars(base).items()}
+        bases = reversed(value.__mro__[:-1])  # All but `object`, with each subclass after what it overrides.
+        attributes = {name: item for base in bases for name, item in vars(base).items()}
         fields = getattr(value, "_fields", ())
         read = [attributes[name] for name in names if name in attributes and name not in fields]
         yield from self.parts(read, names)
         if issubclass(value, Enum):
             yield from self.parts([(name, member.value) for name, member in value.__members__.items()], names)
-        elif defaults := attributes.get("_field_defaults"):
-            yield from self.parts(defaults, names)
+        elif attributes.get("_field_defaults"):
+            yield from self.parts(attributes["_field_defaults"], names)
 
     def _function_parts(self, function: FunctionType) -> Parts:
         yield function.__name__
@@ -147,9 +150,10 @@ class _Walk:
             yield from self.parts(value.fget, names)
         elif isinstance(value, cached_property):
             yield from self.parts(value.func, names)
-        elif wrapped := inspect.getattr_static(value, "__wrapped__", None) and value.__wrapped__:
-            yield from self.parts(wrapped, names)
-            if settings := jit_settings(value):
+        elif inspect.getattr_static(value, "__wrapped__", None) and value.__wrapped__:
+            yield from self.parts(value.__wrapped__, names)
+            settings = jit_settings(value)
+            if settings:
                 yield from self.parts(settings, ())
         elif isinstance(value, BuiltinFunctionType | np.ufunc | MemberDescriptorType):
             yield value.__name__
@@ -161,7 +165,7 @@ class _Walk:
         """An object counts by what pickling would save of it, and by the methods that may read that."""
         yield type(value).__name__
         try:
-            state = value.__reduce_ex__(2)[1:3]
+            state = value.__reduce_ex__(2)[1:3]  # the constructor's arguments, and the state
         except Exception:
             self.complete = False
             return

@@ -20,8 +20,10 @@ from evolve.compiled.vectors import VectorType
 
 def _arithmetic(instruction: str, reflected: bool = False) -> Callable[["Traced", Any], "Traced"]:
     def apply(self: "Traced", other: Any) -> "Traced":
-        operands = (self.value, self.lift(other))
-        return self.new(getattr(self.builder, instruction)(*operands[:: -1 if reflected else 1]))
+        emit = getattr(self.builder, instruction)
+        if reflected:
+            return self.new(emit(self.lift(other), self.value))
+        return self.new(emit(self.value, self.lift(other)))
 
     return apply
 
@@ -34,15 +36,23 @@ class Traced:
     """A float or a vector of floats in the function that is being compiled."""
 
     def __init__(self, builder: Any, value: Any) -> None:
-        self.builder, self.value = builder, value
+        self.builder = builder
+        self.value = value
         self.width = getattr(value.type, "count", 0)
         self.bits = 64 if getattr(value.type, "element", value.type) == ir.DoubleType() else 32
 
-    __add__, __radd__ = _arithmetic("fadd"), _arithmetic("fadd", True)
-    __sub__, __rsub__ = _arithmetic("fsub"), _arithmetic("fsub", True)
-    __mul__, __rmul__ = _arithmetic("fmul"), _arithmetic("fmul", True)
-    __truediv__, __rtruediv__ = _arithmetic("fdiv"), _arithmetic("fdiv", True)
-    __lt__, __le__, __gt__, __ge__ = (_comparison(relation) for relation in ("<", "<=", ">", ">="))
+    __add__ = _arithmetic("fadd")
+    __radd__ = _arithmetic("fadd", reflected=True)
+    __sub__ = _arithmetic("fsub")
+    __rsub__ = _arithmetic("fsub", reflected=True)
+    __mul__ = _arithmetic("fmul")
+    __rmul__ = _arithmetic("fmul", reflected=True)
+    __truediv__ = _arithmetic("fdiv")
+    __rtruediv__ = _arithmetic("fdiv", reflected=True)
+    __lt__ = _comparison("<")
+    __le__ = _comparison("<=")
+    __gt__ = _comparison(">")
+    __ge__ = _comparison(">=")
 
     def __eq__(self, other: Any) -> Any:
         return _comparison("==")(self, other)
@@ -65,10 +75,13 @@ class Traced:
 
     def call(self, name: str, *operands: Any) -> "Traced":
         """Call one of LLVM's own math instructions, or on a GPU its twin in NVIDIA's libdevice."""
-        kind, lanes = self.value.type, f"v{self.width}" if self.width else ""
+        kind = self.value.type
         signature = ir.FunctionType(kind, [kind] * len(operands))
-        on_gpu = self.builder.module.triple.startswith("nvptx")
-        symbol = f"__nv_{name}{'f' * (self.bits == 32)}" if on_gpu else f"llvm.{name}.{lanes}f{self.bits}"
+        if self.builder.module.triple.startswith("nvptx"):
+            symbol = f"__nv_{name}f" if self.bits == 32 else f"__nv_{name}"
+        else:
+            lanes = f"v{self.width}" if self.width else ""
+            symbol = f"llvm.{name}.{lanes}f{self.bits}"
         function = cgutils.get_or_insert_function(self.builder.module, signature, symbol)
         return self.new(self.builder.call(function, [self.lift(operand) for operand in operands]))
 
@@ -83,14 +96,18 @@ class Condition:
     """The outcome of comparing traced values. Only `where` can act on it."""
 
     def __init__(self, operand: Traced, value: Any) -> None:
-        self.operand, self.value = operand, value
+        self.operand = operand
+        self.value = value
 
     def __bool__(self) -> bool:
         raise TypeError("a formula cannot branch: use where(condition, a, b)")
 
 
 def where(condition: Any, yes: float, no: float) -> float:
-    """`yes if condition else no`, inside a formula."""
+    """Return `yes` if `condition` holds, and otherwise `no`. Both are always computed.
+
+    A `formula` cannot use `if`, and chooses with this. In a rule, write an ordinary `if`.
+    """
     if not isinstance(condition, Condition):
         return yes if condition else no
     like = condition.operand
@@ -98,6 +115,7 @@ def where(condition: Any, yes: float, no: float) -> float:
 
 
 def _primitive(name: str, plain: Callable[..., Any], *operands: Any) -> float:
+    """Emit the instruction `name` if any operand is traced, and otherwise compute with `plain`."""
     traced = next((operand for operand in operands if isinstance(operand, Traced)), None)
     return cast(float, plain(*operands) if traced is None else traced.call(name, *operands))
 
@@ -116,7 +134,8 @@ def binary_exponent(x: Any) -> Any:
     if not isinstance(x, Traced):
         return math.frexp(x)[1] - 1
     integer, shift, bias = x.exponent_field()
-    return x.new(x.builder.sitofp(x.builder.lshr(x.builder.bitcast(x.value, integer), shift), x.value.type)) - bias
+    field = x.builder.lshr(x.builder.bitcast(x.value, integer), shift)
+    return x.new(x.builder.sitofp(field, x.value.type)) - bias
 
 
 def precision(x: Any) -> int:
@@ -125,15 +144,26 @@ def precision(x: Any) -> int:
 
 
 def _traced(context: Any, builder: Any, value: Any, have: Any, want: Any) -> Traced:
+    """Convert an argument from the type `have` to `want`. For a vector, a single number is put in every lane."""
     if isinstance(want, VectorType) and have != want:
-        vector, index = context.get_value_type(want), ir.IntType(32)
+        vector = context.get_value_type(want)
+        index = ir.IntType(32)
         first = builder.insert_element(vector(None), context.cast(builder, value, have, types.float32), index(0))
         return Traced(builder, builder.shuffle_vector(first, first, ir.VectorType(index, want.width)(None)))
     return Traced(builder, context.cast(builder, value, have, want))
 
 
 def formula(function: Callable[..., float]) -> Callable[..., float]:
-    """Make a branch-free function of floats callable from compiled code."""
+    """Mark a function of floats as one that rules can call, and that works in the precision of its first argument.
+
+    Its constants take that precision too, so they need no `F`. It may use arithmetic, `abs`, other formulas and
+    `where`, but it cannot branch on its arguments. From Python it is an ordinary function.
+
+    Example:
+        @formula
+        def leaky(x):
+            return where(x > 0, x, 0.1 * x)
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pairs = zip(args, signature.args, strict=True)
@@ -144,30 +174,31 @@ def formula(function: Callable[..., float]) -> Callable[..., float]:
         numeric = all(isinstance(arg, types.Number | types.Boolean | VectorType) for arg in args)
         if not numeric or len(args) != function.__code__.co_argcount:
             return None
-        return (args[0] if isinstance(args[0], types.Float | VectorType) else types.float64)(*args), emit
+        result = args[0] if isinstance(args[0], types.Float | VectorType) else types.float64
+        return result(*args), emit
 
     return compiled_as(definition)(function)
 
 
 @formula
 def fma(a: float, b: float, c: float) -> float:
-    """a * b + c, rounded once."""
+    """Return a * b + c. Compiled code rounds this only once."""
     return _primitive("fma", lambda a, b, c: a * b + c, a, b, c)
 
 
 @formula
 def floor(x: float) -> float:
-    """The largest whole number that is not above `x`, as a float."""
+    """Return the largest whole number that is not above `x`, as a float."""
     return _primitive("floor", np.floor, x)
 
 
 @formula
 def sqrt(x: float) -> float:
-    """The square root."""
+    """Return the square root of `x`, in the precision of `x`. It is NaN if `x` is negative."""
     return _primitive("sqrt", np.sqrt, x)
 
 
 @formula
 def copysign(size: float, sign: float) -> float:
-    """`size` with the sign of `sign`."""
+    """Return the magnitude of `size` with the sign of `sign`: `copysign(3.0, -0.5)` is -3.0."""
     return _primitive("copysign", math.copysign, size, sign)

@@ -15,7 +15,8 @@ import numba
 import numpy as np
 from numba import types
 
-from evolve.compiled.internals import STATUS_PYTHON_ERROR, STATUS_RAISED, Emitter, cgutils, emit_raise, emitting
+from evolve.compiled.emitter import Emitter, LoweredFunction, Operand
+from evolve.compiled.internals import STATUS_PYTHON_ERROR, STATUS_RAISED, cgutils, emit_raise, emitting
 from evolve.compiled.polling import poll_function
 from evolve.compiled.status import DIVIDED, FATAL, place_code
 from evolve.compiled.views import ViewType, note_status
@@ -29,7 +30,6 @@ LONG_RANGE = 2**20  # A shorter loop is polled only as it starts, so it can itse
 
 Status = cgutils.int32_t
 Word = cgutils.intp_t
-Operand = tuple[Any, Any]
 
 
 class Checks(Enum):
@@ -47,9 +47,10 @@ def compiling_with(checks: Checks, driver_file: str) -> AbstractContextManager[N
     if checks is Checks.NONE:
         return nullcontext()
 
-    def make_emitter(lower: Any) -> Emitter:
-        guard = OverflowGuard(lower) if checks is Checks.OVERFLOW else Guard(lower)
-        return DriverGuard(lower) if guard.file == driver_file else guard
+    def make_emitter(function: LoweredFunction) -> Emitter:
+        if function.file == driver_file:
+            return DriverGuard(function)
+        return OverflowGuard(function) if checks is Checks.OVERFLOW else Guard(function)
 
     return emitting(checks.value, make_emitter)
 
@@ -57,9 +58,9 @@ def compiling_with(checks: Checks, driver_file: str) -> AbstractContextManager[N
 class Guard(Emitter):
     """The checks of Checks.SAFETY that numba does not make itself."""
 
-    def __init__(self, lower: Any) -> None:
-        super().__init__(lower)
-        self.is_users = not self.file.startswith(LIBRARY_FOLDERS)
+    def __init__(self, function: LoweredFunction) -> None:
+        super().__init__(function)
+        self.is_users = not self.function.file.startswith(LIBRARY_FOLDERS)
         self.divided = cgutils.alloca_once_value(self.builder, Status(0))
         """Half the status of the first float division by zero. Doubling it shows LLVM that it is never FATAL."""
         self._turns = cgutils.alloca_once_value(self.builder, Word(0))
@@ -68,9 +69,11 @@ class Guard(Emitter):
 
     @property
     def place(self) -> int:
-        return place_code(self.file, self.line) if self.is_users else 0
+        """The bits of a status that name the current line, or 0 outside the user's code."""
+        return place_code(self.function.file, self.function.line) if self.is_users else 0
 
     def poll(self, turns: Any) -> None:
+        """Let Python run if that is due, and give up if it raises."""
         builder = self.builder
         raised = builder.call(poll_function(builder.module), [Word(self.place), turns])
         with cgutils.if_unlikely(builder, raised):
@@ -101,18 +104,20 @@ class Guard(Emitter):
             self.on_while_turn()
 
     def on_operator(self, operation: Any, kind: Any, left: Operand, right: Operand) -> None:
-        gives_float = isinstance(kind, types.Float) and isinstance(right[0], types.Number)
-        self._dividing_floats = operation is operator.truediv and gives_float and not self.in_try_block
+        gives_float = isinstance(kind, types.Float) and isinstance(right.kind, types.Number)
+        self._dividing_floats = operation is operator.truediv and gives_float and not self.function.in_try_block
         if self._dividing_floats:
-            is_zero = cgutils.is_scalar_zero(self.builder, self.context.cast(self.builder, right[1], right[0], kind))
+            is_zero = cgutils.is_scalar_zero(
+                self.builder, self.context.cast(self.builder, right.value, right.kind, kind)
+            )
             self.defer(self.builder.select(is_zero, Status(self.place | DIVIDED), Status(0)))
-        if isinstance(left[0], types.Array) and isinstance(right[0], types.Array):
+        if isinstance(left.kind, types.Array) and isinstance(right.kind, types.Array):
             self._check_broadcast(left, right)
 
     def on_call(self, function: object) -> None:
         self._dividing_floats = False
         if isinstance(function, np.ufunc):
-            arrays = [operand for operand in self.operands if isinstance(operand[0], types.Array)]
+            arrays = [operand for operand in self.operands if isinstance(operand.kind, types.Array)]
             for source in arrays[:-1]:
                 self._check_broadcast(arrays[-1], source)
 
@@ -125,13 +130,13 @@ class Guard(Emitter):
             emit_raise(self.context, builder, differs, ValueError, "the arrays have different shapes")
 
     def _parts(self, operand: Operand) -> Any:
-        return self.context.make_helper(self.builder, *operand)
+        return self.context.make_helper(self.builder, operand.kind, operand.value)
 
     def on_index(self, target: Operand, index: Operand) -> None:
         """numba checks every kind of index but that of `array.flat`."""
-        if isinstance(target[0], types.NumpyFlatType) and isinstance(index[0], types.Integer):
-            size = self._parts((target[0].array_type, self._parts(target).array)).nitems
-            position = self.context.cast(self.builder, index[1], index[0], types.intp)
+        if isinstance(target.kind, types.NumpyFlatType) and isinstance(index.kind, types.Integer):
+            size = self._parts(Operand(target.kind.array_type, self._parts(target).array)).nitems
+            position = self.context.cast(self.builder, index.value, index.kind, types.intp)
             outside = self.builder.icmp_unsigned(">=", position, size)
             emit_raise(self.context, self.builder, outside, IndexError, "index is out of bounds")
 
@@ -152,13 +157,13 @@ class Guard(Emitter):
         return builder.or_(status, builder.select(unplaced, Status(self.place), Status(0)))
 
     def on_call_end(self, status: Any) -> None:
-        if not self.in_try_block:
+        if not self.function.in_try_block:
             flags = self.builder.and_(status, Status(FATAL | DIVIDED))
             is_deferred = self.builder.icmp_unsigned("==", flags, Status(DIVIDED))
             self.defer(self.builder.select(is_deferred, self._placed(status), Status(0)))
 
     def on_callee_status(self, status: Any) -> Any:
-        return cgutils.true_bit if self.in_try_block else self.builder.trunc(status, cgutils.bool_t)
+        return cgutils.true_bit if self.function.in_try_block else self.builder.trunc(status, cgutils.bool_t)
 
     def on_return(self, status: Any, failed: bool) -> Any:
         builder = self.builder
@@ -168,23 +173,24 @@ class Guard(Emitter):
             blame_division = builder.and_(has_divided, builder.icmp_signed(">=", status, STATUS_RAISED))
             return builder.or_(builder.select(blame_division, divided, self._placed(status)), Status(FATAL))
         with cgutils.if_unlikely(builder, has_divided):
-            self.leave_exception(ZeroDivisionError, "division by zero")
+            self.function.leave_exception(ZeroDivisionError, "division by zero")
         return divided if status.constant == 0 else builder.select(has_divided, divided, status)
 
 
 class DriverGuard(Guard):
     """For the loops over lanes. Each failure is noted in the lane of the state that the failing rule was given."""
 
-    def __init__(self, lower: Any) -> None:
-        super().__init__(lower)
-        if self.is_entry_point:  # An episode can be endless though every rule returns.
+    def __init__(self, function: LoweredFunction) -> None:
+        super().__init__(function)
+        if self.function.is_entry_point:  # An episode can be endless though every rule returns.
             self.poll(Word(0))
 
     def on_call_end(self, status: Any) -> None:
         """This has no branch, so that the loop still vectorises."""
         builder = self.builder
-        if self.operands and isinstance(self.operands[0][0], ViewType):
-            note_status(self.context, builder, *self.operands[0], status)
+        if self.operands and isinstance(self.operands[0].kind, ViewType):
+            state = self.operands[0]
+            note_status(self.context, builder, state.kind, state.value, status)
         builder.store(builder.or_(builder.load(self.divided), builder.lshr(status, Status(1))), self.divided)
 
 
@@ -195,11 +201,12 @@ class OverflowGuard(Guard):
 
     def on_operator(self, operation: Any, kind: Any, left: Operand, right: Operand) -> None:
         super().on_operator(operation, kind, left, right)
-        whole = all(isinstance(each, types.Integer) for each in (kind, left[0], right[0]))
+        whole = all(isinstance(each, types.Integer) for each in (kind, left.kind, right.kind))
         if not (self.is_users and whole and kind.signed):
             return
         builder = self.builder
-        first, second = (self.context.cast(builder, value, have, kind) for have, value in (left, right))
+        first = self.context.cast(builder, left.value, left.kind, kind)
+        second = self.context.cast(builder, right.value, right.kind, kind)
         if operation in self.SIGNED_OPERATIONS:
             outcome = getattr(builder, f"{self.SIGNED_OPERATIONS[operation]}_with_overflow")(first, second)
             overflows = builder.extract_value(outcome, 1)

@@ -28,6 +28,8 @@ from numba.core.typing.templates import (
     infer_global,
 )
 
+from evolve.compiled.emitter import Emitter, LoweredFunction, Operand
+
 __all__ = ["AbstractTemplate", "AttributeTemplate", "cgutils", "infer_getattr", "infer_global"]
 
 NO_RUNTIME = {"_nrt": False, "no_cfunc_wrapper": True}
@@ -139,69 +141,9 @@ def use_store(dispatcher: Any, store: Store) -> None:
     dispatcher._cache = _StoreCache(store)
 
 
-class Emitter:
-    """One function as it is turned into LLVM instructions. Subclasses add instructions through the `on_` methods."""
-
-    def __init__(self, lower: Any) -> None:
-        self._lower = lower
-        self.context = lower.context
-        self.builder = lower.builder
-        self.file: str = lower.func_ir.loc.filename
-        self.is_entry_point: bool = lower.flags.no_cpython_wrapper and not lower.flags.forceinline
-        """Whether it is called by address."""
-        self.operands: list[tuple[Any, Any]] = []
-        """The numba type and the value of each argument of the call that is being emitted."""
-
-    @property
-    def line(self) -> int:
-        return int(self._lower.loc.line)
-
-    @property
-    def in_try_block(self) -> bool:
-        return hasattr(self.builder, "_in_try_block")
-
-    def leave_exception(self, kind: type[Exception], message: str) -> None:
-        """Set the exception that goes with a status above zero."""
-        self.context.call_conv.set_static_user_exc(self.builder, kind, (message,))
-
-    def on_while_turn(self) -> None:
-        """The top of a `while` loop."""
-
-    def on_range_start(self, turns: Any) -> None:
-        """Just before a loop over a range, which has this many turns."""
-
-    def on_range_turn(self, turns_left: Any | None) -> None:
-        """The top of a loop over a range. The turns left are unknown inside `zip` and `enumerate`."""
-
-    def on_operator(self, operation: Any, kind: Any, left: tuple[Any, Any], right: tuple[Any, Any]) -> None:
-        """Just before a binary operator whose result has the type `kind`."""
-
-    def on_index(self, target: tuple[Any, Any], index: tuple[Any, Any]) -> None:
-        """Just before `target[index]` is read or written."""
-
-    def on_store(self, kind: Any, value: tuple[Any, Any]) -> None:
-        """Just before `value` is stored in a field or an array whose items have the type `kind`."""
-
-    def on_zero_division(self) -> bool:
-        """Where a divisor has proved to be zero. Return True to raise, or False to go on as NumPy would."""
-        return True
-
-    def on_call(self, function: object) -> None:
-        """Just before a call with `operands`."""
-
-    def on_call_end(self, status: Any) -> None:
-        """Just after a call of a compiled function. `status` is 0 unless that has failed."""
-
-    def on_callee_status(self, status: Any) -> Any:
-        """Where a callee has failed. Return the condition under which this function gives up too."""
-        return cgutils.true_bit
-
-    def on_return(self, status: Any, failed: bool) -> Any:
-        """Return the status that the function really returns."""
-        return status
-
-
 class _ErrorModel(callconv.ErrorModel):
+    """Lets the emitter decide what a division by zero does."""
+
     raise_on_fp_zero_division = True
 
     def fp_zero_division(self, builder: Any, exc_args: Any = None, loc: Any = None) -> bool:
@@ -214,6 +156,8 @@ class _ErrorModel(callconv.ErrorModel):
 
 
 class _Convention(callconv.CPUCallConv):
+    """Shows the emitter every status that a function receives or returns."""
+
     def call_function(self, builder: Any, *arguments: Any, **keywords: Any) -> Any:
         status, result = super().call_function(builder, *arguments, **keywords)
         if hasattr(builder, "emitter"):
@@ -238,83 +182,105 @@ def _check_bounds_in(context: Any, **overrides: object) -> None:
         context.__class__ = type("CheckingContext", (type(context),), {"enable_boundscheck": True, **overrides})
 
 
-def _lowering_with(name: str, make_emitter: Callable[[Any], Emitter]) -> type:
-    class Lowering(Lower):
-        emitter: Any = None
+class _HookedLower(Lower):
+    """numba's lowering of one function, which calls an emitter's hooks. It is that emitter's `LoweredFunction`."""
 
-        def pre_lower(self) -> None:
-            super().pre_lower()
-            if self.flags.error_model != name or self.generator_info:
-                return
-            _check_bounds_in(self.context, call_conv=property(_Convention))
-            self.loc = self.func_ir.loc
-            self.emitter = self.builder.emitter = make_emitter(self)
-            self.while_starts = dict(self.find_while_loops())
+    error_model_name: str
+    make_emitter: Callable[[LoweredFunction], Emitter]
+    emitter: Any = None
 
-        def find_while_loops(self) -> Iterator[tuple[int, Any]]:
-            """The id of each one's first instruction, and the place of its `while`, which Python puts at the end."""
-            for header, loop in compute_cfg_from_blocks(self.func_ir.blocks).loops().items():
-                if not any(self.blocks[header].find_exprs("iternext")):
-                    places = [self.blocks[label].terminator.loc for label in loop.body]
-                    yield id(self.blocks[header].body[0]), min(places, key=lambda place: place.line)
+    @property
+    def file(self) -> str:
+        return str(self.func_ir.loc.filename)
 
-        def operand(self, variable: Any) -> tuple[Any, Any]:
-            return self.typeof(variable.name), self.loadvar(variable.name)
+    @property
+    def line(self) -> int:
+        return int(self.loc.line)
 
-        def turns_left(self, kind: Any, iterator: Any) -> Any:
-            if not isinstance(kind, types.RangeIteratorType):
-                return None
-            return self.builder.load(self.context.make_helper(self.builder, kind, iterator).count)
+    @property
+    def in_try_block(self) -> bool:
+        return hasattr(self.builder, "_in_try_block")
 
-        def lower_inst(self, inst: Any) -> None:
-            if self.emitter and id(inst) in self.while_starts:
-                self.loc = self.while_starts[id(inst)]
-                self.emitter.on_while_turn()
-                self.loc = inst.loc
-            if self.emitter and type(inst).__name__ == "SetAttr":
-                self.emitter.on_store(self.fndesc.calltypes[inst].args[1], self.operand(inst.value))
-            super().lower_inst(inst)
+    @property
+    def is_entry_point(self) -> bool:
+        return self.flags.no_cpython_wrapper and not self.flags.forceinline
 
-        def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
-            if self.emitter:
-                self.emitter.on_index(self.operand(target), self.operand(index))
-                self.emitter.on_store(getattr(signature.args[0], "dtype", None), self.operand(value))
-            return super().lower_setitem(target, index, value, signature)
+    def leave_exception(self, kind: type[Exception], message: str) -> None:
+        self.context.call_conv.set_static_user_exc(self.builder, kind, (message,))
 
-        def lower_getitem(self, kind: Any, expr: Any, target: Any, index: Any, signature: Any) -> Any:
-            if self.emitter:
-                self.emitter.on_index(self.operand(target), self.operand(index))
-            return super().lower_getitem(kind, expr, target, index, signature)
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        if self.flags.error_model != self.error_model_name or self.generator_info:
+            return
+        _check_bounds_in(self.context, call_conv=property(_Convention))
+        self.loc = self.func_ir.loc
+        self.emitter = self.make_emitter(self)
+        self.builder.emitter = self.emitter  # The calling convention is only given the builder.
+        self.while_starts = dict(self.find_while_loops())
 
-        def lower_expr(self, kind: Any, expr: Any) -> Any:
-            if not self.emitter:
-                return super().lower_expr(kind, expr)
-            self.emitter.operands = [self.operand(argument) for argument in expr.args] if expr.op == "call" else []
-            if expr.op == "call":
-                self.emitter.on_call(getattr(self.typeof(expr.func.name), "typing_key", None))
-            if expr.op in ("binop", "inplace_binop"):
-                operation = expr.fn if expr.op == "binop" else expr.immutable_fn
-                result = self.fndesc.calltypes[expr].return_type
-                self.emitter.on_operator(operation, result, self.operand(expr.lhs), self.operand(expr.rhs))
-            if expr.op == "iternext" and "range_iter" in str(self.typeof(expr.value.name)):
-                self.emitter.on_range_turn(self.turns_left(*self.operand(expr.value)))
-            value = super().lower_expr(kind, expr)
-            if expr.op == "getiter" and isinstance(kind, types.RangeIteratorType):
-                self.emitter.on_range_start(self.turns_left(kind, value))
-            return value
+    def find_while_loops(self) -> Iterator[tuple[int, Any]]:
+        """Yield the id of each loop's first instruction, and the place of its `while`, which Python puts at the end."""
+        for header, loop in compute_cfg_from_blocks(self.func_ir.blocks).loops().items():
+            if not any(self.blocks[header].find_exprs("iternext")):
+                places = [self.blocks[label].terminator.loc for label in loop.body]
+                yield id(self.blocks[header].body[0]), min(places, key=lambda place: place.line)
 
-    return Lowering
+    def operand(self, variable: Any) -> Operand:
+        return Operand(self.typeof(variable.name), self.loadvar(variable.name))
+
+    def turns_left(self, kind: Any, iterator: Any) -> Any:
+        if not isinstance(kind, types.RangeIteratorType):
+            return None
+        return self.builder.load(self.context.make_helper(self.builder, kind, iterator).count)
+
+    def lower_inst(self, inst: Any) -> None:
+        if self.emitter and id(inst) in self.while_starts:
+            self.loc = self.while_starts[id(inst)]
+            self.emitter.on_while_turn()
+            self.loc = inst.loc
+        if self.emitter and type(inst).__name__ == "SetAttr":
+            self.emitter.on_store(self.fndesc.calltypes[inst].args[1], self.operand(inst.value))
+        super().lower_inst(inst)
+
+    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
+        if self.emitter:
+            self.emitter.on_index(self.operand(target), self.operand(index))
+            self.emitter.on_store(getattr(signature.args[0], "dtype", None), self.operand(value))
+        return super().lower_setitem(target, index, value, signature)
+
+    def lower_getitem(self, kind: Any, expr: Any, target: Any, index: Any, signature: Any) -> Any:
+        if self.emitter:
+            self.emitter.on_index(self.operand(target), self.operand(index))
+        return super().lower_getitem(kind, expr, target, index, signature)
+
+    def lower_expr(self, kind: Any, expr: Any) -> Any:
+        if not self.emitter:
+            return super().lower_expr(kind, expr)
+        self.emitter.operands = [self.operand(argument) for argument in expr.args] if expr.op == "call" else []
+        if expr.op == "call":
+            self.emitter.on_call(getattr(self.typeof(expr.func.name), "typing_key", None))
+        if expr.op in ("binop", "inplace_binop"):
+            operation = expr.fn if expr.op == "binop" else expr.immutable_fn
+            result = self.fndesc.calltypes[expr].return_type
+            self.emitter.on_operator(operation, result, self.operand(expr.lhs), self.operand(expr.rhs))
+        if expr.op == "iternext" and "range_iter" in str(self.typeof(expr.value.name)):
+            self.emitter.on_range_turn(self.turns_left(*self.operand(expr.value)))
+        value = super().lower_expr(kind, expr)
+        if expr.op == "getiter" and isinstance(kind, types.RangeIteratorType):
+            self.emitter.on_range_start(self.turns_left(kind, value))
+        return value
 
 
 @contextmanager
-def emitting(name: str, make_emitter: Callable[[Any], Emitter]) -> Iterator[None]:
+def emitting(name: str, make_emitter: Callable[[LoweredFunction], Emitter]) -> Iterator[None]:
     """While the block runs, functions with the error model `name` check their indices and are given an emitter.
 
     A callee inherits its caller's error model, and numba keeps one compiled form of it for each model. That is how one
     rule can be checked in one game and unchecked in another.
     """
     callconv.error_models.setdefault(name, type(name, (_ErrorModel,), {}))
-    with global_compiler_lock, patch.object(NativeLowering, "lowering_class", _lowering_with(name, make_emitter)):
+    lowering = type("Lowering", (_HookedLower,), {"error_model_name": name, "make_emitter": staticmethod(make_emitter)})
+    with global_compiler_lock, patch.object(NativeLowering, "lowering_class", lowering):
         yield
 
 

@@ -27,15 +27,25 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def rule(function: Function) -> Function:
-    """Make `function` callable from compiled code, inlined so that loops around it vectorise.
+    """Mark a function as one that compiled code can call. A game marks `reset`, `observe`, `step` and their helpers so.
 
-    It stays an ordinary function when Python calls it. It makes the same checks as the code that calls it.
+    A rule may use numbers, tuples, arrays that it is given, branches, loops, `math` and other rules. It cannot make
+    lists or arrays. It is inlined, so that loops around it vectorise, and it makes the same checks as the code that
+    calls it. When Python calls it, it is still an ordinary function.
+
+    Example:
+        @rule
+        def observe(state, options, inputs):
+            inputs[0] = state.gap_x - state.x
     """
     return cast(Function, register_jitable(forceinline=True, **NO_RUNTIME)(function))
 
 
 def routine(function: Function) -> Function:
-    """Like `rule`, but not forced inline: for long functions, which compile faster this way."""
+    """Mark a function as `rule` does, but do not force it inline.
+
+    Use it for a long function, or one that is called from many places: the game then compiles faster.
+    """
     return cast(Function, register_jitable(**NO_RUNTIME)(function))
 
 
@@ -64,7 +74,7 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
 
 
 def bound(template: Callable[..., Any], **bindings: object) -> Any:
-    """A copy of `template` with `bindings` in place of its globals of the same names."""
+    """Return a copy of `template` with `bindings` in place of its globals of the same names."""
     return FunctionType(template.__code__, template.__globals__ | bindings, template.__name__)
 
 
@@ -90,7 +100,7 @@ def warn_if_slow_processor() -> None:
 
 
 def environment() -> dict[str, str]:
-    """What must stay the same for results to repeat to the last bit."""
+    """Return the versions and the processor, which must stay the same for results to repeat to the last bit."""
     processor = f"{platform.machine()} {numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name()}"
     return {"processor": processor, "numpy": np.__version__, "numba": numba.__version__}
 
@@ -100,8 +110,9 @@ def _cached(template: Any, bindings: dict[str, object], checks: Checks, **option
     function = bound(template, **bindings)
     homes = [getattr(value, "__module__", "") for value in bindings.values()]  # Cached code imports these by name.
     reached = survey(function, homes, checks.value)
-    checked = () if checks is Checks.NONE else reached.functions
-    places = [(code.co_filename, repr(list(code.co_lines()))) for code in checked]  # Checked code reports its lines.
+    checked_functions = () if checks is Checks.NONE else reached.functions
+    # Checked code reports its lines, so it must be compiled again when they move.
+    places = [(code.co_filename, repr(list(code.co_lines()))) for code in checked_functions]
     function.__qualname__ = f"{template.__name__}_{fingerprint(reached.digest, places)}"
     compiled = numba.njit(function, error_model=checks.value, **options, **NO_RUNTIME)
     if reached.complete:

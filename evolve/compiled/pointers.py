@@ -23,11 +23,15 @@ def compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function
 
             def generic(self, args: Any, keywords: Any) -> Any:
                 defined = None if keywords else definition(*args)
-                return defined and defined[0]
+                if defined is None:
+                    return None
+                signature, _ = defined
+                return signature
 
         @lower_builtin(function, types.VarArg(types.Any))
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return definition(*signature.args)[1](context, builder, signature, args)
+            _, emit_code = definition(*signature.args)
+            return emit_code(context, builder, signature, args)
 
         infer_global(function, types.Function(Typing))
         return function
@@ -66,7 +70,8 @@ def copy_bytes(_: Any, target: Any, source: Any, size: Any) -> Any:
     """Copy `size` bytes between two addresses that do not overlap."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        to, start = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])
+        to = builder.inttoptr(args[0], cgutils.voidptr_t)
+        start = builder.inttoptr(args[1], cgutils.voidptr_t)
         cgutils.raw_memcpy(builder, to, start, args[2], 1)
 
     return types.none(types.intp, types.intp, types.intp), emit
@@ -77,9 +82,8 @@ def fetch_add(_: Any, counter: Any, amount: Any) -> Any:
     """Add to the int64 `counter[0]` atomically, and return what it held."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.atomic_rmw(
-            "add", context.make_array(counter)(context, builder, args[0]).data, args[1], "monotonic"
-        )
+        address = context.make_array(counter)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", address, args[1], "monotonic")
 
     return types.int64(counter, types.int64), emit
 

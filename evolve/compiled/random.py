@@ -21,7 +21,7 @@ class Stream(Protocol):
 
 @rule
 def scramble(x: np.uint64) -> np.uint64:
-    """A bijection of 64-bit words under which near words become unrelated."""
+    """Mix the bits of a word, so that near words become unrelated. No two words give the same result."""
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> np.uint64(31))
@@ -29,7 +29,7 @@ def scramble(x: np.uint64) -> np.uint64:
 
 @rule
 def substream(key: int, index: int) -> np.uint64:
-    """The random state of item `index` under `key`. Work that is split this way needs no fixed order."""
+    """Return the random state of item `index` under `key`. Work that is split this way needs no fixed order."""
     return scramble(np.uint64(key) + np.uint64(index + 1) * GAMMA)
 
 
@@ -40,32 +40,38 @@ def _fraction(bits: np.uint64) -> float:
 
 @rule
 def scatter(key: int, index: int) -> float:
-    """A number from 0 up to 1 that is fixed by `key` and `index`, and draws on no stream."""
+    """Return a number from 0 up to 1 that depends only on the integers `key` and `index`. It draws on no stream.
+
+    Use it for parts of a world that must be the same whenever they are looked at, in whatever order.
+
+    Example:
+        `scatter(state.seed, pipe)` places the gap of pipe number `pipe`, with no need to store it.
+    """
     return _fraction(substream(key, np.int64(index)))  # type: ignore[arg-type]
 
 
 @rule
 def random_bits(stream: Stream) -> np.uint64:
-    """64 random bits."""
+    """Draw 64 random bits."""
     stream.rng += GAMMA
     return scramble(stream.rng)
 
 
 @rule
 def random(stream: Stream) -> float:
-    """A float64 from 0 up to, but not including, 1."""
+    """Draw a float from 0 up to, but not including, 1. In a rule, `stream` is the state: `random(state)`."""
     return _fraction(random_bits(stream))
 
 
 @rule
 def uniform(stream: Stream, low: float, high: float) -> float:
-    """A float64 from `low` up to `high`."""
+    """Draw a float evenly from `low` up to `high`. In a rule, `stream` is the state: `uniform(state, -1, 1)`."""
     return low + (high - low) * random(stream)
 
 
 @rule
 def below(stream: Stream, count: int) -> int:
-    """A whole number from 0 to `count` - 1."""
+    """Draw a whole number from 0 to `count` - 1. In a rule, `stream` is the state: `below(state, 6)`."""
     return int(random(stream) * count)
 
 
@@ -79,5 +85,5 @@ def normal_from(bits: np.uint64) -> float:
 
 @rule
 def normal(stream: Stream) -> float:
-    """A standard normal float32."""
+    """Draw a 32-bit float from the standard normal distribution. In a rule, `stream` is the state."""
     return normal_from(random_bits(stream))

@@ -41,8 +41,10 @@ narrow_zeros = _zeros(NARROW)
 
 
 def _row_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Return the address of `rows[row, lane]`, for a call whose arguments are (rows, row, lane, vector)."""
     rows = context.make_array(signature.args[0])(context, builder, args[0]).data
-    row, lane = (context.cast(builder, args[i], signature.args[i], types.intp) for i in (1, 2))
+    row = context.cast(builder, args[1], signature.args[1], types.intp)
+    lane = context.cast(builder, args[2], signature.args[2], types.intp)
     start = builder.gep(builder.gep(rows, [lane]), [builder.mul(row, row.type(LANES))])
     return builder.bitcast(start, args[3].type.as_pointer())
 
@@ -56,7 +58,7 @@ def _load(rows: Any, row: Any, lane: Any, like: Any) -> Any:
 
 @compiled_as(_load)
 def load(rows: Any, row: int, lane: int, like: float) -> Any:
-    """`rows[row, lane:]` of a float32 array shaped [rows, LANES], as wide as `like`: a vector, or one float."""
+    """Return `rows[row, lane:]` of a float32 array shaped [rows, LANES], as wide as `like`: a vector, or one float."""
     return rows[row, lane]
 
 
@@ -79,15 +81,16 @@ def _lowest_bit(bits: Any) -> Any:
 
 @compiled_as(_lowest_bit)
 def lowest_bit(bits: int) -> int:
-    """The place of the lowest bit that is set."""
+    """Return the place of the lowest bit that is set."""
     return (int(bits) & -int(bits)).bit_length() - 1
 
 
 def _largest(outputs: Any, count: Any) -> Any:
-    """Emitted in the caller, where a constant count unrolls and the loop over lanes can then vectorise."""
+    """Emit `largest` in its caller, where a constant count unrolls and the loop over lanes vectorises."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array, word = context.make_array(outputs)(context, builder, args[0]), cgutils.intp_t
+        array = context.make_array(outputs)(context, builder, args[0])
+        word = cgutils.intp_t
         if checks_bounds(context):
             outside = builder.icmp_unsigned(">=", builder.sub(args[1], word(1)), array.nitems)
             emit_raise(context, builder, outside, IndexError, "the count given to largest is out of bounds")
@@ -96,11 +99,14 @@ def _largest(outputs: Any, count: Any) -> Any:
             stored = builder.load(cgutils.get_item_pointer(context, builder, outputs, array, [index]))
             return context.cast(builder, stored, outputs.dtype, compared)
 
-        choice, best = (cgutils.alloca_once_value(builder, first) for first in (cgutils.int32_t(0), item(word(0))))
+        choice = cgutils.alloca_once_value(builder, cgutils.int32_t(0))
+        best = cgutils.alloca_once_value(builder, item(word(0)))
         with cgutils.for_range(builder, args[1], start=word(1)) as loop:
-            larger = builder.fcmp_ordered(">", value := item(loop.index), builder.load(best))
-            for slot, new in (choice, builder.trunc(loop.index, cgutils.int32_t)), (best, value):
-                builder.store(builder.select(larger, new, builder.load(slot)), slot)
+            value = item(loop.index)
+            index = builder.trunc(loop.index, cgutils.int32_t)
+            larger = builder.fcmp_ordered(">", value, builder.load(best))
+            builder.store(builder.select(larger, index, builder.load(choice)), choice)
+            builder.store(builder.select(larger, value, builder.load(best)), best)
         return builder.load(choice)
 
     if not (isinstance(outputs, types.Array) and outputs.ndim == 1):
@@ -111,5 +117,9 @@ def _largest(outputs: Any, count: Any) -> Any:
 
 @compiled_as(_largest)
 def largest(outputs: Any, count: int) -> int:
-    """The index of the largest of the first `count` outputs. The first wins a tie."""
+    """Return the index of the largest of the first `count` outputs. The first wins a tie.
+
+    Example:
+        `action = largest(outputs, 3)` picks one of three actions.
+    """
     return max(range(count), key=outputs.__getitem__)

@@ -33,6 +33,8 @@ from evolve.compiled.internals import (
 from evolve.compiled.pointers import compiled_as
 from evolve.compiled.vectors import LANES
 
+FLOAT_BYTES = 4
+
 
 class Layout(NamedTuple):
     """How a view finds its fields. `choices` lists the words of each field that is stored as an index."""
@@ -63,7 +65,8 @@ class ViewType(types.Type):
         """The numba type of a field, or None if there is no such field."""
         if name not in (self.layout.dtype.names or ()):
             return None
-        if words := dict(self.layout.choices).get(name):
+        words = dict(self.layout.choices).get(name)
+        if words:
             return ChoiceType(words)
         kind = self.layout.dtype[name]
         item = from_dtype(kind.base)
@@ -91,9 +94,10 @@ class ViewFields(AttributeTemplate):
 
 
 def _field_pointer(context: Any, builder: Any, view: ViewType, value: Any, name: str) -> Any:
-    parts, field = cgutils.create_struct_proxy(view)(context, builder, value), view.field(name)
+    parts = cgutils.create_struct_proxy(view)(context, builder, value)
+    field = view.field(name)
     assert view.layout.dtype.fields is not None
-    kind, offset = view.layout.dtype.fields[name][:2]
+    kind, offset, *_ = view.layout.dtype.fields[name]
     item = context.get_data_type(field.dtype if kind.shape else field)
     column = builder.gep(parts.block, [cgutils.intp_t(offset * view.layout.width)], inbounds=True)
     index = builder.mul(parts.lane, cgutils.intp_t(math.prod(kind.shape)))
@@ -102,7 +106,8 @@ def _field_pointer(context: Any, builder: Any, view: ViewType, value: Any, name:
 
 def _set_apart(builder: Any, access: Any, view: ViewType, name: str) -> None:
     """Tell LLVM that different fields never overlap, and that constants never change."""
-    module, zero = builder.module, ir.IntType(64)(0)
+    module = builder.module
+    zero = ir.IntType(64)(0)
     kind = module.add_metadata([f"{view.layout.name}.{name}", module.add_metadata(["evolve"]), zero])
     access.set_metadata("tbaa", module.add_metadata([kind, kind, zero]))
     if view.layout.constant:
@@ -122,7 +127,8 @@ def note_status(context: Any, builder: Any, view: ViewType, value: Any, status: 
 
 @lower_getattr_generic(ViewType)
 def _read(context: Any, builder: Any, view: ViewType, value: Any, name: str) -> Any:
-    pointer, kind = _field_pointer(context, builder, view, value, name), view.layout.dtype[name]
+    pointer = _field_pointer(context, builder, view, value, name)
+    kind = view.layout.dtype[name]
     if kind.shape:
         shape = [cgutils.intp_t(size) for size in kind.shape]
         return emit_array(context, builder, view.field(name), pointer, shape, np.empty(kind.shape, kind.base).strides)
@@ -166,7 +172,8 @@ def viewer(layout: Layout) -> Any:
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             parts = cgutils.create_struct_proxy(view)(context, builder)
-            parts.block, parts.lane = builder.inttoptr(args[0], cgutils.voidptr_t), args[1]
+            parts.block = builder.inttoptr(args[0], cgutils.voidptr_t)
+            parts.lane = args[1]
             return struct_value(parts)
 
         return view(types.intp, types.intp), emit
@@ -181,7 +188,7 @@ def column(_: Any, address: Any, lane: Any, length: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = builder.gep(builder.inttoptr(args[0], ir.FloatType().as_pointer()), [args[1]], inbounds=True)
-        return emit_array(context, builder, kind, data, [args[2]], [4 * LANES])
+        return emit_array(context, builder, kind, data, [args[2]], [FLOAT_BYTES * LANES])
 
     return kind(types.intp, types.intp, types.intp), emit
 
@@ -192,7 +199,9 @@ def _as_rows(floats: Any, first: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(floats)(context, builder, args[0]).data
         start = builder.gep(data, [builder.mul(args[1], cgutils.intp_t(LANES))], inbounds=True)
-        return emit_array(context, builder, kind, start, [args[2], cgutils.intp_t(LANES)], [4 * LANES, 4])
+        return emit_array(
+            context, builder, kind, start, [args[2], cgutils.intp_t(LANES)], [FLOAT_BYTES * LANES, FLOAT_BYTES]
+        )
 
     return kind(floats, types.intp, types.intp), emit
 

@@ -1,4 +1,9 @@
-"""Everything that a game imports: the contract, random numbers, fast math and the canvas."""
+"""Everything that a compiled game imports. docs/writing-a-game.md shows how the parts fit together.
+
+- The contract: `Game`, `Episode`, `Options`, `Port`, and the decorators `rule` and `routine`.
+- For rules: random numbers, fast math, ray casting, and moving square bodies among walls.
+- For drawing and playing by hand: `Look`, `Canvas`, `colours` and `Duel`.
+"""
 
 from evolve.compiled.fastmath import F, clamp, cos, exp, log, sin, tanh, wrap
 from evolve.compiled.formula import copysign, floor, formula, sqrt, where

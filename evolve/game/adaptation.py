@@ -7,6 +7,12 @@ from numpy.typing import NDArray
 
 
 class Adaptation(NamedTuple):
+    """Tells `evolve play` how to make the networks learn from a person.
+
+    The game counts what the person does. Between rounds, the networks train against a scripted player that those counts
+    describe.
+    """
+
     by_hand: Mapping[str, Any]
     """The options under which the game asks seat 0."""
     tally: str

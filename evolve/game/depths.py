@@ -11,7 +11,7 @@ BRIGHTEST_UNIT = 4.0  # float pictures whose white is 1 may overshoot it
 
 
 def upright_rgba(image: ImageFile.ImageFile) -> Image.Image:
-    """A picture that has just been opened, in the colours and the orientation that a viewer shows."""
+    """Return a picture that has just been opened, in the colours and the orientation that a viewer shows."""
     if image.format == "PNG" and "transparency" in image.info:
         _rescale_transparent_colour(image)
     ImageOps.exif_transpose(image, in_place=True)
@@ -24,7 +24,7 @@ def upright_rgba(image: ImageFile.ImageFile) -> Image.Image:
 
 def _rescale_transparent_colour(image: ImageFile.ImageFile) -> None:
     """Pillow brings these PNGs' pixels to 8 bits, but leaves their transparent colour at the file's depth."""
-    layout = image.tile[0][3]
+    _codec, _extents, _offset, layout = image.tile[0]
     colour = image.info["transparency"]
     if layout == "RGB;16B":
         image.info["transparency"] = tuple(level >> 8 for level in colour)
@@ -33,14 +33,15 @@ def _rescale_transparent_colour(image: ImageFile.ImageFile) -> None:
 
 
 def _brightness(image: Image.Image) -> NDArray[np.float64]:
-    """The pixels of a grey picture of more than 8 bits, from 0 for black to 1 for white."""
+    """Return the pixels of a grey picture of more than 8 bits, from 0 for black to 1 for white."""
     tags = getattr(image, "tag_v2", {})
     bits = tags.get(BITSPERSAMPLE, [16])[0]
     signed = tags.get(SAMPLEFORMAT, [None])[0] == SIGNED
     levels = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
     if levels.dtype == np.int32 and not signed:
         levels = levels.view(np.uint32)
-    white = 2 ** (bits - signed) - 1
+    value_bits = bits - 1 if signed else bits
+    white = 2**value_bits - 1
     if image.mode == "F" and levels.max() <= BRIGHTEST_UNIT:
         white = 1
     elif bits > 16:  # programs store 8 or 16 bits in these as often as they use the whole range

@@ -9,6 +9,8 @@ from evolve.game.state import Floats
 
 
 class Opponent(NamedTuple):
+    """The champion, as `Game.duel` is given it."""
+
     think: Callable[[Floats], Floats]
     """The champion's outputs for some inputs."""
     memory: dict[str, Any]
@@ -16,18 +18,30 @@ class Opponent(NamedTuple):
 
 
 class Duel(ABC):
-    """It moves only when the person does. It sets `done`, `won` and `fitness` when it ends."""
+    """A turn-based match between a person and the champion. A game subclasses this, and returns one from `Game.duel`.
+
+    It moves only when the person does. When it ends, it sets `done`, `won` and `fitness`.
+    """
 
     size: tuple[int, int]
+    """The width and the height of what `draw` fills."""
     keys: str
-    done = won = False
+    """How to play, in words."""
+    done = False
+    """Whether the duel has ended."""
+    won = False
+    """Whether the person won."""
     fitness = 0.0
+    """The person's score."""
 
     @abstractmethod
-    def press(self, key: str) -> None: ...
+    def press(self, key: str) -> None:
+        """React to a key, named as pygame names it ("left", "space", "r")."""
 
     @abstractmethod
-    def point(self, at: Point, clicked: bool) -> None: ...
+    def point(self, at: Point, clicked: bool) -> None:
+        """React to the pointer, which has moved to `at` or has been clicked there."""
 
     @abstractmethod
-    def draw(self, canvas: Canvas) -> None: ...
+    def draw(self, canvas: Canvas) -> None:
+        """Draw the whole screen."""

@@ -14,13 +14,22 @@ from pydantic import AfterValidator
 
 EMBEDDED = "data:;base64,"
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
-MAX_BYTES, MAX_SIDE = 8 * 2**20, 4096
+MAX_BYTES = 8 * 2**20
+MAX_SIDE = 4096
 
 
 def pixels(picture: str, fit: tuple[int, int] | None = None) -> NDArray[np.uint8]:
-    """A picture as RGBA, shaped [row, column, 4]. With `fit`, it is scaled to just fit that width and height.
+    """Decode a picture.
 
-    Any colour mode and depth gives levels from 0 to 255. Raises ValueError if the picture cannot be read.
+    Args:
+        picture: The value of a `Picture` option that is not empty.
+        fit: A width and a height. If given, the picture is scaled to just fit within them, and keeps its proportions.
+
+    Returns:
+        Red, green, blue and alpha from 0 to 255, shaped [row, column, 4], whatever the file's colour mode and depth.
+
+    Raises:
+        ValueError: The picture cannot be read, or is too large.
     """
     from PIL import Image, ImageOps
 
@@ -50,6 +59,7 @@ def locating_pictures(locate: Callable[[str], Path]) -> Iterator[None]:
 
 
 def _embed(source: str) -> str:
+    """Return the content of the file that `source` names, as text. Content and the empty string stay as they are."""
     if source and not source.startswith(EMBEDDED):
         try:
             with _locate.get()(source).expanduser().open("rb") as file:
@@ -63,4 +73,4 @@ def _embed(source: str) -> str:
 
 
 Picture = Annotated[str, AfterValidator(_embed)]
-"""An option that takes the path of a picture, or "" for none. Read it with `pixels`."""
+"""The type of an option that takes the path of a picture, as in `track: Picture = ""`. Read it with `pixels`."""

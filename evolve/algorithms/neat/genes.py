@@ -37,7 +37,7 @@ class Genomes(NamedTuple):
 
 def packed_starts(counts: Records) -> Records:
     """Return where each genome's genes start, if genomes with so many genes follow one another with no gaps."""
-    return np.cumsum(counts) - counts
+    return np.asarray(np.cumsum(counts) - counts)
 
 
 @rule

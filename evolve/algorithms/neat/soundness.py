@@ -14,7 +14,8 @@ def _gather(genes: Records, starts: Records, counts: Records) -> Records:
     if (starts < 0).any() or (counts < 0).any() or (starts > len(genes) - counts).any():
         raise DamagedError("a genome lies outside its arrays")
     gaps_before = starts - packed_starts(counts)
-    return np.take(genes, np.arange(counts.sum()) + np.repeat(gaps_before, counts))
+    places: Records = np.arange(counts.sum()) + np.repeat(gaps_before, counts)
+    return genes[places]
 
 
 def checked(genomes: Genomes, inputs: int, outputs: int, species: int) -> Genomes:

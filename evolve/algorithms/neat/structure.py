@@ -97,10 +97,11 @@ def _unused_node_id(span: Record, nodes: Records, link_key: int, first_hidden: i
     """Return the id for a node that splits a link: the first hash of the link's key that this genome lacks."""
     attempt = 0
     while True:
-        node = first_hidden + np.int64(substream(link_key, attempt) >> np.uint64(1)) % (ID_LIMIT - first_hidden)
+        hashed = np.int64(substream(link_key, attempt) >> np.uint64(1))
+        node = first_hidden + int(hashed) % (ID_LIMIT - first_hidden)
         at = find(nodes, span.nodes, node)
         if at == span.nodes or nodes[at].key != node:
-            return int(node)
+            return node
         attempt += 1
 
 

@@ -21,7 +21,8 @@ from evolve_games.racing.masks import (
     spread,
 )
 
-GRID = (400, 266)  # columns and rows
+COLUMNS = 400
+ROWS = 266
 RED, GREEN, BLUE = range(3)
 
 # In levels of colour:
@@ -36,8 +37,8 @@ MARK_RADIUS = 40  # most of a start's colour lies this near to it, unlike a kerb
 LINE_RADIUS = 20  # a start line is looked for this far ahead of the mark, and behind it
 LINE_GAP = 20  # the longest break that a start line makes in the road
 
-MAX_MARKS = 200
-MAX_LINES = 8
+MAX_MARKS = 200  # patches of one colour that are looked at
+MAX_LINES = 8  # lines across the road that are bridged
 
 
 class Start(NamedTuple):
@@ -54,19 +55,23 @@ class Paint:
     """A picture as a grid of colours, with a rim of ground around it."""
 
     def __init__(self, picture: str) -> None:
-        rgba = pixels(picture, (GRID[0] - 2, GRID[1] - 2)).astype(np.float32)
-        seen = np.dstack([rgba[:, :, :3] * rgba[:, :, 3:] / 255, rgba[:, :, 3]])
-        self.ground = np.median(np.concatenate([seen[0], seen[-1], seen[:, 0], seen[:, -1]]), axis=0)
-        self.colours = np.tile(self.ground, (GRID[1], GRID[0], 1))
-        top = (GRID[1] - seen.shape[0]) // 2
-        left = (GRID[0] - seen.shape[1]) // 2
+        rgba = pixels(picture, (COLUMNS - 2, ROWS - 2)).astype(np.float32)
+        alpha = rgba[:, :, 3:]
+        seen = np.dstack([rgba[:, :, :3] * alpha / 255, alpha])  # All transparent cells are alike.
+        border = np.concatenate([seen[0], seen[-1], seen[:, 0], seen[:, -1]])
+        self.ground = np.median(border, axis=0)
+        self.colours = np.tile(self.ground, (ROWS, COLUMNS, 1))
+        top = (ROWS - seen.shape[0]) // 2
+        left = (COLUMNS - seen.shape[1]) // 2
         self.colours[top : top + seen.shape[0], left : left + seen.shape[1]] = seen
         apart = np.linalg.norm(self.colours - self.ground, axis=2)
         self.distinct: Mask = apart > DISTINCT
+        """The cells that clearly differ from the ground."""
         self.painted: Mask = apart > np.median(apart[self.distinct]) / 2 if self.distinct.any() else self.distinct
+        """The cells that are nearer to the usual paint than to the ground, which places a blurred edge."""
 
     def starts(self) -> Iterator[Start]:
-        """The marks that could be the start, the likeliest first."""
+        """Yield the marks that could be the start, the likeliest first."""
         for strength in VIVID, TINTED:
             for hue in GREEN, RED:
                 tinted = self.distinct & (_lead(self.colours, hue) > TINTED)
@@ -78,7 +83,7 @@ class Paint:
                         yield _start_at(mark, tinted, self.painted | coloured)
 
     def _marks(self, coloured: Mask) -> Iterator[Mask]:
-        """The parts of one colour that are not kerbs: those that stand alone, or that the road surrounds."""
+        """Yield the parts of one colour that are not kerbs: those that stand alone, or that the road surrounds."""
         for part in sorted(parts(coloured, MAX_MARKS), key=np.sum, reverse=True):
             if self._is_surrounded(part):
                 yield part
@@ -92,6 +97,7 @@ class Paint:
         return largest_part(self.distinct)
 
     def _is_surrounded(self, part: Mask) -> bool:
+        """Return whether nearly all the cells around `part` are paint of one colour."""
         ring = grown(part, 3) & ~grown(part, 2)
         if not ring.any():
             return False
@@ -99,7 +105,7 @@ class Paint:
         return bool((alike & self.distinct[ring]).mean() > 0.9)
 
     def tarmac(self, start: Start) -> Mask:
-        """The road without its kerbs: the commonest colour near the start, and the markings that lie within that."""
+        """Return the road without its kerbs: the commonest colour near the start, and the markings within that."""
         beside = _within(LINE_RADIUS, start.cell) & self.distinct & ~start.patch
         if not beside.any():
             return start.road
@@ -118,28 +124,28 @@ class Paint:
 
 
 def outside(road: Mask) -> Mask:
-    """The ground that reaches the picture's border."""
+    """Return the ground that reaches the picture's border."""
     return spread(~road, [(0, 0)]) >= 0
 
 
 def _within(radius: int, cell: Cell) -> Mask:
-    return np.asarray(np.linalg.norm(offsets_from(cell, GRID[::-1]), axis=2) < radius)
+    return np.asarray(np.linalg.norm(offsets_from(cell, (ROWS, COLUMNS)), axis=2) < radius)
 
 
 def _commonest(colours: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The one of `colours` that the most others are like."""
+    """Return the one of `colours` that the most others are like."""
     alike = np.linalg.norm(colours[:, None] - colours, axis=2) < SAME_COLOUR / 2
     return np.asarray(np.median(colours[alike[alike.sum(axis=1).argmax()]], axis=0))
 
 
 def _lead(colours: NDArray[np.float32], hue: int) -> NDArray[np.float32]:
-    """By how much red or green exceeds both other channels."""
+    """Return by how much red or green exceeds both other channels."""
     other = RED if hue == GREEN else GREEN
     return colours[..., hue] - np.maximum(colours[..., other], colours[..., BLUE])
 
 
 def _start_at(mark: Mask, tinted: Mask, road: Mask) -> Start:
-    """If the mark is part of a line whose pale squares pass for ground, they become road."""
+    """Return the start at a mark. If it is part of a line whose pale squares pass for ground, they become road."""
     cell = middle(mark)
     nearby = tinted & _within(MARK_RADIUS, cell)
     patch = mark | (nearby & joined_to(grown(nearby, 1), mark))
@@ -151,7 +157,7 @@ def _start_at(mark: Mask, tinted: Mask, road: Mask) -> Start:
 
 
 def _gaps_in_line(road: Mask, cell: Cell) -> Mask:
-    """The short breaks in the road near `cell`, if they bar much of its width. Obstacles and dashes do not."""
+    """Return the short breaks in the road near `cell`, if they bar much of its width. Obstacles and dashes do not."""
     ahead = _direction(road, cell)
     steps = range(1, LINE_GAP + 1)
     road_behind = np.any([shifted(road, step * ahead) for step in steps], axis=0)
@@ -174,7 +180,7 @@ def _gaps_in_line(road: Mask, cell: Cell) -> Mask:
 
 
 def _direction(road: Mask, cell: Cell) -> NDArray[np.float64]:
-    """A unit vector along the road's edges near `cell`, from the structure tensor of the blurred road."""
+    """Return a unit vector along the road's edges near `cell`, from the structure tensor of the blurred road."""
     blurred = np.mean([shifted(road, (row, column)) for row in range(-3, 4) for column in range(-3, 4)], axis=0)
     gradients = np.dstack([np.gradient(blurred, axis=axis) for axis in (0, 1)])[_within(MARK_RADIUS, cell)]
     return np.asarray(np.linalg.eigh(gradients.T @ gradients).eigenvectors[:, 0])

@@ -11,9 +11,11 @@ Mask = NDArray[np.bool_]
 Cell = NDArray[Any]
 """A row and a column."""
 
+MAX_PARTS = 50  # that are looked at in the search for the largest
+
 
 def spread(open_cells: Mask, starts: Iterable[Any]) -> NDArray[np.int32]:
-    """Steps from `starts` to every open cell, or -1 where there is no way."""
+    """Return the number of steps from the nearest of `starts` to every open cell, or -1 where there is no way."""
     padded = np.pad(open_cells, 1)
     width = padded.shape[1]
     free = padded.ravel().tolist()
@@ -31,12 +33,12 @@ def spread(open_cells: Mask, starts: Iterable[Any]) -> NDArray[np.int32]:
 
 
 def joined_to(cells: Mask, seeds: Mask) -> Mask:
-    """The parts of `cells` that overlap `seeds`."""
+    """Return the parts of `cells` that overlap `seeds`."""
     return spread(cells, np.argwhere(cells & seeds)) >= 0
 
 
 def parts(cells: Mask, limit: int) -> Iterator[Mask]:
-    """Up to `limit` of the connected parts of `cells`."""
+    """Yield up to `limit` of the connected parts of `cells`."""
     left = cells.copy()
     for _ in range(limit):
         places = np.argwhere(left)
@@ -48,10 +50,10 @@ def parts(cells: Mask, limit: int) -> Iterator[Mask]:
 
 
 def largest_part(cells: Mask) -> Mask:
-    """The largest connected part of `cells`."""
+    """Return the largest connected part of `cells`."""
     best = np.zeros_like(cells)
     unseen = cells.sum()
-    for part in parts(cells, 50):
+    for part in parts(cells, MAX_PARTS):
         best = max(best, part, key=np.sum)
         unseen -= part.sum()
         if unseen <= best.sum():
@@ -60,31 +62,32 @@ def largest_part(cells: Mask) -> Mask:
 
 
 def shifted(cells: Mask, offset: Iterable[float]) -> Mask:
-    """`cells` moved by a number of rows and columns."""
+    """Return `cells` moved by a number of rows and columns."""
     rows, columns = (round(value) for value in offset)
     margin = max(abs(rows), abs(columns))
-    top, left = margin - rows, margin - columns
+    top = margin - rows
+    left = margin - columns
     return np.pad(cells, margin)[top : top + cells.shape[0], left : left + cells.shape[1]]
 
 
 def grown(cells: Mask, reach: int) -> Mask:
-    """`cells`, and everything within `reach` rows and columns of them."""
+    """Return `cells`, and everything within `reach` rows and columns of them."""
     for row, column in (1, 0), (0, 1):
         cells = np.any([shifted(cells, (row * step, column * step)) for step in range(-reach, reach + 1)], axis=0)
     return cells
 
 
 def nearest(cells: Mask, to: Cell) -> Cell:
-    """The one of `cells` that is nearest to a point."""
+    """Return the one of `cells` that is nearest to a point."""
     places = np.argwhere(cells)
     return np.asarray(places[np.argmin(np.linalg.norm(places - to, axis=1))])
 
 
 def middle(cells: Mask) -> Cell:
-    """The one of `cells` that is nearest to their centre."""
+    """Return the one of `cells` that is nearest to their centre."""
     return nearest(cells, np.argwhere(cells).mean(axis=0))
 
 
 def offsets_from(origin: Cell, shape: tuple[int, ...]) -> NDArray[np.int64]:
-    """Each cell's rows and columns from `origin`, shaped [row, column, 2]."""
+    """Return each cell's rows and columns from `origin`, shaped [row, column, 2]."""
     return np.asarray(np.moveaxis(np.indices(shape), 0, 2) - origin)

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve_games.racing.markings import GRID, Paint, Start, outside
+from evolve_games.racing.markings import COLUMNS, ROWS, Paint, Start, outside
 from evolve_games.racing.masks import Cell, Mask, largest_part, nearest, spread
 
-CELL = 3
+CELL = 3  # pixels
 LEAST_INFIELD = 30  # cells; a smaller hole is an obstacle
 LEAST_WIDTH = 3  # cells
 MAX_STARTS = 4  # marks that are tried
@@ -33,6 +33,8 @@ NO_LOOP = (
 
 
 class Painted(NamedTuple):
+    """A track as the rules use it."""
+
     walls: NDArray[np.uint8]
     """[row, column], 1 off the road."""
     laps: NDArray[np.float32]
@@ -40,11 +42,12 @@ class Painted(NamedTuple):
     start: NDArray[np.float32]
     """x and y in pixels, and the heading."""
     length: float
+    """The length of a lap, in pixels."""
 
 
 @lru_cache(maxsize=4)
 def read_track(picture: str) -> Painted:
-    """Raises ValueError with the reason if the picture is not a track. Cars go round it anticlockwise."""
+    """Return the track in a picture, to be driven anticlockwise. Raises ValueError with the reason if there is none."""
     paint = Paint(picture)
     errors = []
     for start in islice(paint.starts(), MAX_STARTS):
@@ -56,7 +59,7 @@ def read_track(picture: str) -> Painted:
 
 
 def _track_from(paint: Paint, start: Start) -> Painted:
-    """The lap of everything that is painted, unless the lap of the tarmac alone shows that to have a short cut."""
+    """Return the lap of all that is painted, unless the lap of the tarmac alone shows that to have a short cut."""
     try:
         tarmac = _lap(paint.tarmac(start), start.cell)
     except ValueError:
@@ -81,10 +84,7 @@ def _lap(road: Mask, start: Cell) -> Painted:
     width = 4 * spread(np.ones_like(road), np.argwhere(~road))[road].mean()  # a cell's mean depth is a quarter of it
     if np.linalg.norm(outer - inner) > 4 * width:  # the start is on another loop than the one round the infield
         raise _forks(start)
-    line = np.zeros_like(road)
-    for end in inner, outer:
-        for row, column in np.linspace(start, end, 400).round().astype(int):
-            line[max(0, row - 1) : row + 2, max(0, column - 1) : column + 2] = True
+    line = _line_across(road, start, ends=(inner, outer))
     across = (outer - inner) / np.linalg.norm(outer - inner)
     ahead = np.array([-across[1], across[0]])
     beside = np.argwhere(spread(road, np.argwhere(line & road)) == 1)
@@ -95,8 +95,22 @@ def _lap(road: Mask, start: Cell) -> Painted:
         raise ValueError(NO_LOOP)
     _check_drivable(steps, spread(road & ~line, beside[~front]), length, width)
     laps = np.clip(steps / (length + 3), 0, 1).astype(np.float32)
-    place = np.array([(start[1] + 0.5) * CELL, (start[0] + 0.5) * CELL, math.atan2(*ahead)], np.float32)
-    return Painted((~road).astype(np.uint8), laps, place, float(length * CELL * math.pi / 4))
+    row, column = start
+    return Painted(
+        walls=(~road).astype(np.uint8),
+        laps=laps,
+        start=np.array([(column + 0.5) * CELL, (row + 0.5) * CELL, math.atan2(*ahead)], np.float32),
+        length=float(length * CELL * math.pi / 4),  # Steps along rows and columns overstate a curve by 4 / pi.
+    )
+
+
+def _line_across(road: Mask, start: Cell, ends: tuple[Cell, Cell]) -> Mask:
+    """Return a line, three cells thick, from `start` to each of its `ends`."""
+    line = np.zeros_like(road)
+    for end in ends:
+        for row, column in np.linspace(start, end, COLUMNS).round().astype(int):
+            line[max(0, row - 1) : row + 2, max(0, column - 1) : column + 2] = True
+    return line
 
 
 def _check_drivable(steps: NDArray[np.int32], steps_left: NDArray[np.int32], length: int, width: float) -> None:
@@ -119,4 +133,5 @@ def _forks(left_out: Cell) -> ValueError:
 
 
 def _where(cell: Cell) -> str:
-    return f"about {cell[1] / GRID[0]:.0%} of the way across the picture and {cell[0] / GRID[1]:.0%} down"
+    row, column = cell
+    return f"about {column / COLUMNS:.0%} of the way across the picture and {row / ROWS:.0%} down"
