@@ -98,7 +98,7 @@ def test_what_cannot_be_honoured_is_reported():
 )
 def test_every_initial_connection_makes_neat_pythons_links(start_form, hidden, feed_forward):
     text = neat_text(num_inputs=2, num_hidden=hidden, initial_connection=start_form, feed_forward=feed_forward)
-    theirs, ours = neat.Population(load_config(text), seed=0).population.values(), breeder(text).genomes
+    theirs, ours = neat.Population(load_config(text), seed=0).population.values(), breeder(text).search.genomes
     assert {len(genome.connections) for genome in theirs} == set(ours.spans["links"])
     their_kinds = {(min(a, 1), min(b, 1), a == b) for genome in theirs for a, b in genome.connections}
     pairs = [(key & 0x7FFFFFFF, key >> 32) for key in ours.links["key"].tolist()]
