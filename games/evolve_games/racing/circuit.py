@@ -12,6 +12,7 @@ GATES = 96
 HALF_WIDTH = 40.0  # of the road
 LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, MIDDLE_X, MIDDLE_Y, POSTS = range(7)
 """The columns of `gates`. POSTS is how many there are."""
+RADIUS = LEFT_X  # This column holds the oval's radius until the posts are placed.
 WAVES = (2, 3, 4, 5)  # how many times each wave of the radius repeats in a lap
 SHARPEST = 1.25 * HALF_WIDTH  # the least radius of the centre line
 
@@ -26,19 +27,18 @@ def after(gate: int, direction: int) -> int:
 @routine
 def _draw_middle(state: Episode, gates: Floats) -> None:
     """Draw the centre line: an oval with random waves on its radius, stretched to fill the field."""
-    radii = gates[:, LEFT_X]  # This column is free until the posts are placed.
     for gate in range(GATES):
-        radii[gate] = 1
+        gates[gate, RADIUS] = 1
     for wave in WAVES:
         size = uniform(state, 0.1, 0.6) / wave
         phase = uniform(state, 0, math.tau)
         for gate in range(GATES):
-            radii[gate] += F(size) * sin(F(wave * gate * math.tau / GATES + phase))
+            gates[gate, RADIUS] += F(size) * sin(F(wave * gate * math.tau / GATES + phase))
     start = uniform(state, 0, math.tau)
     turning = 1 if uniform(state, 0, 1) < 0.5 else -1
     for gate in range(GATES):
         angle = F(start + turning * gate * math.tau / GATES)
-        radius = radii[gate]
+        radius = gates[gate, RADIUS]
         gates[gate, MIDDLE_X] = radius * cos(angle)
         gates[gate, MIDDLE_Y] = radius * sin(angle)
     for axis, extent in (MIDDLE_X, WIDTH), (MIDDLE_Y, HEIGHT):
