@@ -98,7 +98,7 @@ def test_what_cannot_be_honoured_is_reported():
 )
 def test_every_initial_connection_makes_neat_pythons_links(start_form, hidden, feed_forward):
     text = neat_text(num_inputs=2, num_hidden=hidden, initial_connection=start_form, feed_forward=feed_forward)
-    theirs, ours = neat.Population(load_config(text), seed=0).population.values(), breeder(text).genomes
+    theirs, ours = neat.Population(load_config(text), seed=0).population.values(), breeder(text).search.genomes
     assert {len(genome.connections) for genome in theirs} == set(ours.spans["links"])
     their_kinds = {(min(a, 1), min(b, 1), a == b) for genome in theirs for a, b in genome.connections}
     pairs = [(key & 0x7FFFFFFF, key >> 32) for key in ours.links["key"].tolist()]
@@ -136,7 +136,7 @@ def test_attribute_rates_and_limits_act_as_they_do_in_neat_python():
     population.run(lambda genomes, config: [setattr(genome, "fitness", 0) for _, genome in genomes], 1)
     links = [link for genome in population.population.values() for link in genome.connections.values()]
     nodes = [node for genome in population.population.values() for node in genome.nodes.values()]
-    ours, weights = algorithm.genomes, [link.weight for link in links]
+    ours, weights = algorithm.search.genomes, [link.weight for link in links]
     assert (len(ours.links), len(ours.nodes)) == pytest.approx((len(links), len(nodes)), rel=0.03)
     assert np.percentile(ours.links["weight"], [5, 25, 50, 75, 100]) == pytest.approx(
         np.percentile(weights, [5, 25, 50, 75, 100]), abs=0.12
