@@ -40,6 +40,8 @@ SLOWEST = F(2.5)  # pixels a tick
 FASTEST = F(16)
 THROTTLE = F(0.35)  # the speed gained in a tick
 BRAKE = F(0.9)
+ACCELERATION = np.array([0, 0, -BRAKE, THROTTLE], np.float32)  # by action
+STEERING = np.array([-1, 1, 0, 0], np.float32)
 DRAG = F(0.012)  # the share of its speed that the car loses in a tick
 FULL_LOCK = F(0.11)  # radians a tick
 REACH = F(300)  # the length of a ray
@@ -181,19 +183,9 @@ def observe(state: Racing, options: RacingOptions, inputs: Floats) -> None:
 @rule
 def drive(state: Racing, options: RacingOptions, action: int) -> None:
     """Change the car's speed and heading. The faster it goes, the less sharply it can turn."""
-    acceleration = F(0)
-    if action == FASTER:
-        acceleration = THROTTLE
-    elif action == SLOWER:
-        acceleration = -BRAKE
-    state.speed = clamp(state.speed * (F(1) - DRAG) + acceleration, SLOWEST, FASTEST)
+    state.speed = clamp(state.speed * (F(1) - DRAG) + ACCELERATION[action], SLOWEST, FASTEST)
     sharpest = min(FULL_LOCK, options.grip / state.speed)
-    turn = F(0)
-    if action == RIGHT:
-        turn = sharpest
-    elif action == LEFT:
-        turn = -sharpest
-    state.heading = wrap(state.heading + turn)
+    state.heading = wrap(state.heading + STEERING[action] * sharpest)
 
 
 @rule
