@@ -13,7 +13,6 @@ from evolve_configs.templates import compiled
 from support import plan_of
 
 from evolve.algorithms.base import Evaluations
-from evolve.arenas.compiled.arena import CompiledArena
 from evolve.arenas.statistics import generation_stats
 from evolve.compiled.guards import Checks
 
@@ -24,13 +23,14 @@ SEEDS = np.arange(4)
 
 
 def trained_population(plan):
-    """Poor players' episodes are so short that the rules would hardly count."""
+    """A population after a little training. Poor players' episodes are so short that the rules would hardly count."""
     algorithm = plan.algorithm(plan.first_scaling())
     algorithm.begin(None)
     plan.arena.warm_up(algorithm.ask())
     deadline = time.thread_time() + TRAINING_SECONDS
     while time.thread_time() < deadline:
-        algorithm.tell(Evaluations(generation_stats(plan.arena.play(algorithm.ask(), SEEDS)).fitness))
+        scores = plan.arena.play(algorithm.ask(), SEEDS)
+        algorithm.tell(Evaluations(generation_stats(scores).fitness))
     return algorithm.ask()
 
 
@@ -41,13 +41,14 @@ def steps_per_second(arena, networks):
 
 
 def measure(target):
+    """Print a game's row of the table."""
     plan = plan_of(target, workers=1, algorithm="es", seed=1, population=128)
     networks = trained_population(plan)
-    game = plan.arena
-    arenas = [CompiledArena(game.game, game.options, game.context, checks) for checks in (Checks.NONE, Checks.SAFETY)]
+    arenas = [plan.arena.with_checks(checks) for checks in (Checks.NONE, Checks.SAFETY)]
     rounds = [[steps_per_second(arena, networks) for arena in arenas] for _ in range(ROUNDS)]
     cost = median(unchecked / checked - 1 for unchecked, checked in rounds)
-    row(game.name, *(f"{rate / 1e6:.2f}" for rate in np.median(rounds, axis=0)), f"{cost:+.1%}")
+    rates = [f"{rate / 1e6:.2f}" for rate in np.median(rounds, axis=0)]
+    row(plan.arena.name, *rates, f"{cost:+.1%}")
 
 
 if __name__ == "__main__":

@@ -17,15 +17,27 @@ from evolve.game.state import options_record
 from evolve.network.dense import dense
 from evolve.wording import amount
 
-TICKS, TRIES = 500_000, 5
+TICKS = 500_000
+TRIES = 5
+INPUTS = 3
+COLUMNS = "the engine", "a loop with the same score", "a loop with the game inlined", "and the shape too"
+
+F = np.float32
 
 
 @numba.njit(error_model="numpy")
 def scalar_same_score(network, states, settings):
     """The game's own rules and the network form, for tanh nodes. It plays the very episode that the engine does."""
-    state, options, scaling, inputs = states[0], settings[0], network.scaling, network.inputs
-    ports, values = np.zeros(len(scaling), np.float32), np.zeros(inputs + len(network.nodes), np.float32)
-    nodes, sources, parameters, outputs = network.nodes, network.sources, network.parameters, ports[inputs:]
+    state = states[0]
+    options = settings[0]
+    scaling = network.scaling
+    inputs = network.inputs
+    nodes = network.nodes
+    sources = network.sources
+    parameters = network.parameters
+    ports = np.zeros(len(scaling), np.float32)
+    outputs = ports[inputs:]
+    values = np.zeros(inputs + len(nodes), np.float32)
     pendulum.reset(state, options)
     for _ in range(options.max_ticks):
         pendulum.observe(state, options, ports)
@@ -34,9 +46,10 @@ def scalar_same_score(network, states, settings):
             values[port] = clamp(fma(ports[port], scale.gain, scale.offset), scale.low, scale.high)
         edge = 0
         for node in range(len(nodes)):
-            total = np.float32(0)
+            total = F(0)
             while edge < nodes[node].end:
-                total, edge = fma(parameters[edge], values[sources[edge]], total), edge + 1
+                total = fma(parameters[edge], values[sources[edge]], total)
+                edge += 1
             values[inputs + node] = tanh(fma(total, nodes[node].response, parameters[len(sources) + node]))
         scale = scaling[inputs]
         outputs[0] = clamp(fma(values[-1], scale.gain, scale.offset), scale.low, scale.high)
@@ -46,21 +59,30 @@ def scalar_same_score(network, states, settings):
 
 @numba.njit(fastmath={"contract"}, error_model="numpy", inline="always")
 def swing(angle, spin, torque, sine):
-    f = np.float32
-    cost = angle * angle + f(0.1) * spin * spin + f(0.001) * torque * torque
-    spin = clamp(spin + (f(15) * sine + f(3) * torque) * f(0.05), -8, 8)
-    return wrap(angle + spin * f(0.05)), spin, cost
+    """One tick of the pendulum, written by hand. Return its new angle and spin, and the tick's cost."""
+    cost = angle * angle + F(0.1) * spin * spin + F(0.001) * torque * torque
+    spin = clamp(spin + (F(15) * sine + F(3) * torque) * F(0.05), -8, 8)
+    return wrap(angle + spin * F(0.05)), spin, cost
 
 
 @numba.njit(fastmath={"contract"}, error_model="numpy")
-def scalar_pendulum(first, second, ticks):
-    """The game and one hidden layer written out by hand, with no scaling and with fused arithmetic."""
-    angle, spin, total, f = np.float32(1), np.float32(0), 0.0, np.float32
+def scalar_pendulum(hidden, output, ticks):
+    """The game and one hidden layer written out by hand, with no scaling and with fused arithmetic.
+
+    Each row of `hidden`, like `output`, is a node's weights and then its bias.
+    """
+    angle = F(1)
+    spin = F(0)
+    total = 0.0
     for _ in range(ticks):
-        x, y, z, torque = cos(angle), sin(angle), spin * f(0.125), second[-1]
-        for node in range(len(first)):
-            torque += second[node] * tanh(first[node, 0] * x + first[node, 1] * y + first[node, 2] * z + first[node, 3])
-        angle, spin, cost = swing(angle, spin, f(2) * tanh(torque), y)
+        cosine = cos(angle)
+        sine = sin(angle)
+        speed = spin * F(0.125)
+        torque = output[-1]
+        for node in range(len(hidden)):
+            weighted = hidden[node, 0] * cosine + hidden[node, 1] * sine + hidden[node, 2] * speed + hidden[node, 3]
+            torque += output[node] * tanh(weighted)
+        angle, spin, cost = swing(angle, spin, F(2) * tanh(torque), sine)
         total -= cost
     return total
 
@@ -68,36 +90,50 @@ def scalar_pendulum(first, second, ticks):
 @numba.njit(fastmath={"contract"}, error_model="numpy")
 def scalar_any_network(ends, sources, parameters, ticks):
     """The same hand-written game, with a network whose shape is learned at run time."""
-    angle, spin, total, f = np.float32(1), np.float32(0), 0.0, np.float32
-    values = np.zeros(3 + len(ends), np.float32)
+    angle = F(1)
+    spin = F(0)
+    total = 0.0
+    values = np.zeros(INPUTS + len(ends), np.float32)
     for _ in range(ticks):
-        values[0], values[1], values[2], edge = cos(angle), sin(angle), spin * f(0.125), 0
+        values[0] = cos(angle)
+        values[1] = sin(angle)
+        values[2] = spin * F(0.125)
+        edge = 0
         for node in range(len(ends)):
             weighted = parameters[len(sources) + node]
             while edge < ends[node]:
-                weighted, edge = weighted + parameters[edge] * values[sources[edge]], edge + 1
-            values[3 + node] = tanh(weighted)
-        angle, spin, cost = swing(angle, spin, f(2) * values[-1], values[1])
+                weighted += parameters[edge] * values[sources[edge]]
+                edge += 1
+            values[INPUTS + node] = tanh(weighted)
+        angle, spin, cost = swing(angle, spin, F(2) * values[-1], values[1])
         total -= cost
     return total
 
 
 def rates(hidden):
-    random, seeds = np.random.default_rng(0), np.zeros(1, np.int64)
+    """Steps a second for each of COLUMNS, with these hidden layers. The last is timed only with exactly one."""
+    random = np.random.default_rng(0)
+    seeds = np.zeros(1, np.int64)
     arena = open_game("pendulum", {"options.max_ticks": TICKS}, ExecutionContext(Threads(1)))
-    template = dense(3, hidden, arena.scaling((-1, 1)), ("tanh", "tanh"), False)
+    options = options_record(arena.options)
+    template = dense(INPUTS, hidden, arena.scaling((-1, 1)), ("tanh", "tanh"), recurrent=False)
     network = template.with_parameters(random.standard_normal((1, len(template.parameters)), np.float32))
-    edges, options = (network.nodes["end"].copy(), network.sources, network.parameters), options_record(arena.options)
-    loops = [
-        lambda: arena.play(network, seeds).fitness[0, 0],
-        lambda: scalar_same_score(network, np.array([new_state(pendulum.Pendulum, 0)]), options),
-        lambda: scalar_any_network(*edges, TICKS),
-    ]
+    ends = network.nodes["end"].copy()
+
+    def engine():
+        return arena.play(network, seeds).fitness[0, 0]
+
+    def same_score():
+        return scalar_same_score(network, np.array([new_state(pendulum.Pendulum, 0)]), options)
+
+    assert engine() == same_score()
+    loops = [engine, same_score, lambda: scalar_any_network(ends, network.sources, network.parameters, TICKS)]
     if len(hidden) == 1:
-        weights = random.standard_normal((hidden[0], 4), np.float32), random.standard_normal(hidden[0] + 1, np.float32)
-        loops.append(lambda: scalar_pendulum(*weights, TICKS))
-    assert loops[0]() == loops[1]()
-    return TICKS / np.min([[seconds(loop) for loop in loops] for _ in range(TRIES)], axis=0)
+        hidden_layer = random.standard_normal((hidden[0], INPUTS + 1), np.float32)
+        output_layer = random.standard_normal(hidden[0] + 1, np.float32)
+        loops.append(lambda: scalar_pendulum(hidden_layer, output_layer, TICKS))
+    timings = [[seconds(loop) for loop in loops] for _ in range(TRIES)]
+    return TICKS / np.min(timings, axis=0)
 
 
 def seconds(loop):
@@ -107,6 +143,8 @@ def seconds(loop):
 
 
 print(machine(), "\n")
-heading("hidden units", "the engine", "a loop with the same score", "a loop with the game inlined", "and the shape too")
+heading("hidden units", *COLUMNS)
 for hidden in [], [2], [4], [8], [16], [64, 64]:
-    row(" x ".join(map(str, hidden)) or 0, *[*map(amount, rates(hidden)), ""][:4])
+    cells = [amount(rate) for rate in rates(hidden)]
+    blanks = [""] * (len(COLUMNS) - len(cells))
+    row(" x ".join(map(str, hidden)) or 0, *cells, *blanks)

@@ -11,8 +11,7 @@ import pytest
 from support import FIXTURES
 
 import evolve
-from evolve.arenas.compiled import arena as cpu
-from evolve.arenas.compiled import checking, faults
+from evolve.arenas.compiled import faults, inspection, scheduler
 from evolve.arenas.compiled.arena import CompiledArena
 from evolve.arenas.compiled.compiled_game import STEP
 from evolve.arenas.compiled.faults import RuleError
@@ -107,7 +106,7 @@ def test_overflow_is_a_fault_only_where_it_is_looked_for(fault):
 
 
 def test_check_finds_an_overflow_that_only_a_good_player_reaches(monkeypatch):
-    monkeypatch.setattr(checking, "FULL_SECONDS", 60)  # It returns at the first fault.
+    monkeypatch.setattr(inspection, "FULL_SECONDS", 60)  # It returns at the first fault.
     new("g")
     edit("g.py", "    caught: i32", "    caught: i32\n    streak: i32")
     edit("g.py", "    state.caught += 1\n", "    state.caught += 1\n    state.streak = 2 * state.streak + 1\n")
@@ -158,7 +157,7 @@ def test_a_loop_fails_by_its_turns_and_not_by_the_clock(monkeypatch):
 
 
 def test_check_does_not_wait_for_an_endless_loop(monkeypatch):
-    monkeypatch.setattr(checking, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(inspection, "PATIENCE_SECONDS", 0.2)
     with pytest.raises(evolve.InputError) as caught:
         evolve.check(str(SOURCE), {"options.fault": "nested"})
     assert_names(str(caught.value), "nested", "has not returned")
@@ -179,7 +178,7 @@ def test_checks_change_no_score(name):
 
 
 def test_the_share_done_rises_while_a_population_plays(monkeypatch):
-    monkeypatch.setattr(cpu, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(scheduler, "SLICE_SECONDS", 0)
     shares = []
     arena = arena_with("none", check=lambda: shares.append(arena.context.share_done))
     arena.play(arena.random_networks(10), SEEDS)

@@ -1,4 +1,4 @@
-"""The GPU engine. `on_a_device` runs in numba's simulator, which needs a process of its own, and on a real GPU."""
+"""The GPU backend. `on_a_device` runs in numba's simulator, which needs a process of its own, and on a real GPU."""
 
 import os
 import re
@@ -11,8 +11,10 @@ import pytest
 from support import FIXTURES, ODD, cli, outcome
 from test_checked_rules import BAD_SEED, arena_with, assert_names
 from test_engine import SEEDS, WILD, evolved
+from test_matches import ragged_table
 
 import evolve
+from evolve.arenas.matches import solo_matches, solo_scores
 from evolve.backends.cuda import presence
 from evolve.champions.loading import arena_for
 from evolve.cli.authoring import new
@@ -26,10 +28,15 @@ on_a_device = pytest.mark.skipif(not cuda.is_available(), reason="needs a GPU, o
 with_no_device = pytest.mark.skipif(cuda.is_available(), reason="there is a device")
 
 
-def engine_of(arena):
+def backend_of(arena):
     from evolve.backends.cuda.backend import CudaBackend
 
     return CudaBackend(arena)
+
+
+def scores_on(gpu, networks, seeds):
+    results = gpu.play_matches(networks, solo_matches(networks.size, gpu.arena.seats, seeds))
+    return solo_scores(results, networks.size, len(seeds))
 
 
 def assert_alike(scores, expected):
@@ -50,29 +57,56 @@ def test_every_game_plays_as_on_the_cpu(game):
         options={"max_ticks": 4 if game in ("battleship", "xor") else 12},
     )
     networks = networks.part(0, 2 if SIMULATED else 70)
-    assert_alike(engine_of(arena).play(networks, SEEDS[:2]), arena.play(networks, SEEDS[:2]))
+    assert_alike(scores_on(backend_of(arena), networks, SEEDS[:2]), arena.play(networks, SEEDS[:2]))
 
 
 @on_a_device
 @pytest.mark.parametrize("breeding", [{"neat": WILD}, {"algorithm": "es", "network.hidden": [3]}])
 def test_chunks_launches_and_global_memory_change_nothing(breeding, monkeypatch):
-    from evolve.backends.cuda import backend as backend
+    from evolve.backends.cuda import backend, memory
 
     arena, networks = evolved(ODD, 8, **breeding | {"network.recurrent": True})
-    networks, seeds, gpu = networks.part(20, 34), SEEDS[:3], engine_of(arena)
-    whole = gpu.play(networks, seeds)
+    networks, seeds, gpu = networks.part(20, 34), SEEDS[:3], backend_of(arena)
+    whole = scores_on(gpu, networks, seeds)
     assert len(np.unique(whole.fitness)) > 5
     assert_alike(whole, arena.play(networks, seeds))
-    monkeypatch.setattr(backend, "SHARED_BYTES", 0)
+    monkeypatch.setattr(memory, "SHARED_BYTES", 0)
     monkeypatch.setattr(backend, "LAUNCH_SECONDS", 0)
     monkeypatch.setattr(backend, "LEAST_BUDGET", 3)
-    gpu.room, gpu.budget, chunks = int(1.4 * gpu.tile_bytes(networks, 3)), 3, []
-    monkeypatch.setattr(
-        gpu, "arguments", lambda part, starts, real=gpu.arguments: chunks.append(part) or real(part, starts)
-    )
-    assert np.array_equal(gpu.play(networks, seeds).fitness, whole.fitness)
+    gpu.room = int(1.4 * memory.block_layout(arena.compiled(), networks, np.array([3])).global_bytes)
+    gpu.budget = 3
+    chunks = []
+    monkeypatch.setattr(gpu, "_arguments", lambda *chunk, real=gpu._arguments: chunks.append(chunk) or real(*chunk))
+    assert np.array_equal(scores_on(gpu, networks, seeds).fitness, whole.fitness)
     assert len(chunks) > 2
     assert arena.context.share_done == 1
+
+
+@on_a_device
+@pytest.mark.parametrize("blocks_of_room", [100, 1.4])
+def test_a_ragged_table_plays_as_on_the_cpu(blocks_of_room):
+    from evolve.backends.cuda.memory import block_layout
+
+    arena, networks = evolved(ODD, 8, neat=WILD, network={"recurrent": True})
+    networks = networks.part(10, 40)
+    table = ragged_table(np.random.default_rng(0), networks.size, arena.seats, SEEDS, 45)
+    gpu = backend_of(arena)
+    gpu.room = int(blocks_of_room * block_layout(arena.compiled(), networks, np.array([1])).global_bytes)
+    results = gpu.play_matches(networks, table)
+    expected = arena.play_matches(networks, table)
+    assert np.array_equal(results.ticks, expected.ticks)
+    np.testing.assert_allclose(results.rewards, expected.rewards, rtol=1e-4, atol=1e-4)
+
+
+@on_a_device
+def test_an_empty_table_is_played_and_a_mixed_match_is_refused():
+    arena, networks = evolved(ODD, 0)
+    gpu = backend_of(arena)
+    assert gpu.play_matches(networks, solo_matches(networks.size, 2, SEEDS[:0])).rewards.shape == (0, 2)
+    table = ragged_table(np.random.default_rng(0), networks.size, 2, SEEDS, 3)
+    table.players[1] = 4, 5
+    with pytest.raises(evolve.InputError, match="same network in every seat"):
+        gpu.play_matches(networks, table)
 
 
 @on_a_device
@@ -99,10 +133,10 @@ def test_a_rule_that_fails_on_the_device_is_traced_to_its_line(fault, monkeypatc
     monkeypatch.setattr(backend, "LAUNCH_SECONDS", 0)
     monkeypatch.setattr(backend, "LEAST_BUDGET", 2)  # Other episodes of the block go on for more launches.
     arena = arena_with(fault)
-    gpu = engine_of(arena)
+    gpu = backend_of(arena)
     gpu.budget = 2
     with pytest.raises(evolve.EvolveError) as caught:
-        gpu.play(arena.random_networks(2), np.array([1, BAD_SEED]))
+        scores_on(gpu, arena.random_networks(2), np.array([1, BAD_SEED]))
     assert_names(str(caught.value), fault, "")
 
 
@@ -111,7 +145,7 @@ def test_the_tests_above_pass_in_the_simulator():
     command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", __file__]
     done = subprocess.run(command, env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-5000:]
-    assert f"{len(installed_games()) + 11} passed" in done.stdout
+    assert f"{len(installed_games()) + 14} passed" in done.stdout
 
 
 @with_no_device

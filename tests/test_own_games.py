@@ -17,7 +17,7 @@ from support import FIXTURES, ROOT, cli, cli_json, generations, outcome, start, 
 
 import evolve
 import evolve.envs
-from evolve.arenas.compiled import checking
+from evolve.arenas.compiled import inspection
 from evolve.champions.loading import arena_for, open_game
 from evolve.cli.authoring import new
 from evolve.config.presets import preset_names
@@ -41,8 +41,8 @@ def train_env(run, workers=1, generations=4, **options):
 
 @pytest.mark.parametrize("name", preset_names())
 def test_built_in_games_pass_the_check(name, monkeypatch):
-    monkeypatch.setattr(checking, "FULL_SECONDS", 0.5)
-    monkeypatch.setattr(checking, "TIMED_SECONDS", 0.01)
+    monkeypatch.setattr(inspection, "FULL_SECONDS", 0.5)
+    monkeypatch.setattr("evolve.arenas.arena.TIMED_SECONDS", 0.01)
     result = evolve.check(name)
     assert result["steps_per_second"] > 0
     assert "thesis" in name or not [note for note in result["notes"] if note.startswith("Input")]
@@ -152,7 +152,7 @@ def test_a_mistake_is_reported_as_its_file_line_and_cause(old, new_text, words):
     ],
 )
 def test_check_finds_faults_in_a_compiled_game(old, new_text, words, monkeypatch):
-    monkeypatch.setattr(checking, "FULL_SECONDS", 0.2)
+    monkeypatch.setattr(inspection, "FULL_SECONDS", 0.2)
     new("g")
     edit("g.py", old, new_text)
     edit("g.py", "SIZE, PADDLE_Y =", "import numpy as np\nSIZE, PADDLE_Y =")

@@ -1,1 +1,1 @@
-"""The one network form that every algorithm breeds and every engine runs."""
+"""Networks: the form in which every algorithm breeds them, and the forward pass that every arena runs."""

@@ -5,9 +5,12 @@ from evolve.compiled.formula import formula, where
 from evolve.compiled.jit import rule
 from evolve.network.kinds import ACTIVATIONS
 
-LIMIT = 1e30  # a padded edge multiplies a value by zero, and zero times infinity would be NaN
-SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+LIMIT = 1e30
+"""The largest size of a node's value. An absent edge multiplies a value by zero, and infinity would give NaN."""
+SELU_SCALE = 1.0507009873554805
+SELU_ALPHA = 1.6732632423543772
 
+# The code of each activation.
 (
     NEAT_SIGMOID, NEAT_TANH, NEAT_SIN, GAUSS, RELU, ELU, LELU, SELU, SOFTPLUS, IDENTITY,
     CLAMPED, INV, LOG, EXP, ABS, HAT, SQUARE, CUBE, SIGMOID, TANH, SIN,
@@ -21,6 +24,7 @@ def finite(z: float) -> float:
 
 
 def _steep(z: float) -> float:
+    """The steeper argument that neat-python gives its sigmoid, sine and softplus."""
     return clamp(5.0 * z, -60.0, 60.0)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-# The first 18 are neat-python's. It scales three of them, and so ours carry its name.
+# The first 18 are neat-python's. Its sigmoid, tanh and sin scale their argument, so here they start with "neat_".
 Activation = Literal[
     "neat_sigmoid", "neat_tanh", "neat_sin", "gauss", "relu", "elu", "lelu", "selu", "softplus", "identity",
     "clamped", "inv", "log", "exp", "abs", "hat", "square", "cube", "sigmoid", "tanh", "sin",

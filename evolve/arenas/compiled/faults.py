@@ -21,12 +21,15 @@ from evolve.game.state import state_dtype
 
 Result = TypeVar("Result")
 Place = tuple[str, int]
+"""A file and a line."""
 
 EPISODE = state_dtype(Episode)
 STATUS_BYTES = 4 * LANES
 """A block of states ends with an int32 for each lane, where checked rules leave the status of a failure."""
 STALLED_SECONDS = 0.5
+"""A rule that is stopped after this long in one loop is named in a warning."""
 WARNING_SECONDS = 5.0
+"""A rule that has been in one loop for this long is named while it still runs."""
 
 functions_at: dict[int, tuple[CodeType, ...]] = {}
 """The Python functions behind the address of each checked game or baseline."""
@@ -64,13 +67,14 @@ class Oversight:
     warned: set[object] = field(default_factory=set)
 
     def warn_once(self, subject: object, message: str) -> None:
+        """Log `message`, unless there has been a warning on this subject."""
         if subject not in self.warned:
             self.warned.add(subject)
             log.warning("%s", message)
 
 
 class Supervisor:
-    """Calls the kernels that run one machine's rules on one block of states.
+    """Calls the kernels that run one game's rules on one block of states.
 
     `check` is called many times a second while a checked rule runs long, and whatever it raises is passed on.
     """
@@ -81,6 +85,7 @@ class Supervisor:
     _loop = 0
     """The place of the loop that has been running since then."""
     _stopping = False
+    """Whether `check` is running or has raised, so that an exception is not the rules' own."""
 
     def __init__(
         self,
@@ -122,6 +127,7 @@ class Supervisor:
         return None
 
     def _on_poll(self, place: int, turns: int) -> None:
+        """Checked rules call this from a long loop, with its place and, if it counts them, its turns so far."""
         moved = self._note_progress()
         if place and (turns or not self._loop):  # A loop that counts its turns is the likelier one to be endless.
             self._loop = place
@@ -152,8 +158,9 @@ class Supervisor:
         return 0.0 if self._progress is None else time.monotonic() - self._progress_time
 
     def _column(self, name: str) -> NDArray[Any]:
+        """One field of `Episode`, in every lane."""
         assert EPISODE.fields is not None
-        kind, offset = EPISODE.fields[name][:2]
+        kind, offset, *_ = EPISODE.fields[name]
         return self._block[offset * LANES : (offset + kind.itemsize) * LANES].view(kind)
 
     @property
@@ -168,6 +175,7 @@ class Supervisor:
         return find_place(status, self._functions)
 
     def _describe(self, error: Exception) -> str:
+        """What went wrong in the first lane that has failed, and where."""
         lane = int(np.argmax(self._statuses != 0))
         status = int(self._statuses[lane])
         if status > 0 and status & DIVIDED:
@@ -187,12 +195,15 @@ class Supervisor:
 
     def _located(self, what: str, place: Place | None) -> str:
         """`what`, with the seed and tick of the first lane that has failed."""
-        for lane in np.flatnonzero(self._statuses)[:1]:
+        failed_lanes = np.flatnonzero(self._statuses)
+        if len(failed_lanes):
+            lane = failed_lanes[0]
             what += f", with seed {self._column('seed')[lane]} at tick {self._column('tick')[lane]}"
         return f"{what}.{_quote(place)}"
 
 
 def _quote(place: Place | None) -> str:
+    """The line at `place`, as a traceback would show it."""
     if place is None:
         return ""
     file, line = place

@@ -26,6 +26,7 @@ from evolve.network.tile import Rows
 
 @kernel
 def _do(compiled: CompiledGame, address: int, task: int, block: Bytes, ports: Rows, record: Bytes) -> int:
+    """Do one task on a record, through lane 0 of `block`."""
     load_state(compiled, block, 0, record, 0)
     ended = run(compiled, address, task, block, ports, 0, 1)
     save_state(compiled, block, 0, record, 0)
@@ -33,7 +34,14 @@ def _do(compiled: CompiledGame, address: int, task: int, block: Bytes, ports: Ro
 
 
 class EpisodeStepper:
-    """`state`, `inputs` and `outputs` are live views, which may be read and written between tasks."""
+    """One episode, from its start. `state`, `inputs` and `outputs` are live views, to read and write between tasks.
+
+    Args:
+        compiled: The compiled rules.
+        game: The game that they were compiled from.
+        seed: The episode's seed.
+        supervise: Makes the supervisor of the rules, from `compiled` and a block of states.
+    """
 
     def __init__(
         self, compiled: CompiledGame, game: Game[Any, Any], seed: int, supervise: Callable[..., Supervisor] = Supervisor
@@ -44,11 +52,12 @@ class EpisodeStepper:
         self._record = start_states(compiled, self._block, np.array([seed], np.int64), self._supervisor)
         self._ports = np.zeros((compiled.inputs + compiled.outputs, LANES), np.float32)
         self.state = self._record.view(state_dtype(game.state)).view(np.recarray)[0]
-        self.inputs, self.outputs = np.split(self._ports[:, 0], [compiled.inputs])
+        self.inputs = self._ports[: compiled.inputs, 0]
+        self.outputs = self._ports[compiled.inputs :, 0]
 
     @staticmethod
     def prepare(compiled: CompiledGame) -> None:
-        """Compile or load the code that every Console needs, without running a rule."""
+        """Compile or load the code that every stepper needs, without running a rule."""
         no_bytes = np.zeros(0, np.uint8)
         _do.prepare(compiled, 0, 0, no_bytes, NO_PORTS, no_bytes)
 
@@ -57,7 +66,7 @@ class EpisodeStepper:
         return bool(self._call(self._compiled.rules, task))
 
     def ask_baseline(self) -> None:
-        """Let the machine's baseline write the outputs."""
+        """Let the baseline that was compiled with the game write the outputs."""
         self._call(self._compiled.baseline, STEP)
 
     def _call(self, address: int, task: int) -> int:

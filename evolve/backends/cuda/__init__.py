@@ -1,1 +1,1 @@
-"""Compiled games on an NVIDIA GPU. Only `engine` and `kernel` import numba-cuda."""
+"""Compiled games on an NVIDIA GPU. Only `presence` can be imported without numba-cuda."""
