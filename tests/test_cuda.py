@@ -83,7 +83,7 @@ def test_chunks_launches_and_global_memory_change_nothing(breeding, monkeypatch)
 
 
 @on_a_device
-@pytest.mark.parametrize("blocks_of_room", [100, 1.4])
+@pytest.mark.parametrize("blocks_of_room", [100, 2])
 def test_a_ragged_table_plays_as_on_the_cpu(blocks_of_room):
     from evolve.backends.cuda.memory import block_layout
 

@@ -63,8 +63,9 @@ class Networks(NamedTuple):
     @property
     def uniform(self) -> bool:
         """Whether all share one topology, which then fills `nodes` and `sources`."""
-        first = self.spans[0]
-        return bool(first["nodes"] == len(self.nodes) and first["edges"] == len(self.sources))
+        first_nodes: int = self.spans["nodes"].item(0)
+        first_edges: int = self.spans["edges"].item(0)
+        return first_nodes == len(self.nodes) and first_edges == len(self.sources)
 
     def single(self, index: int) -> "Networks":
         """A copy of one network, which owns its arrays."""
@@ -95,7 +96,7 @@ class Networks(NamedTuple):
         if self.uniform:
             return np.arange(self.size)
         sizes = self.spans["nodes"].astype(np.int16)  # NumPy sorts 16-bit numbers in linear time.
-        return np.argsort(-sizes, kind="stable")
+        return (-sizes).argsort(kind="stable")
 
     def with_parameters(self, parameters: NDArray[np.float32]) -> "Networks":
         """The topology of this single network, once for each row of `parameters`."""

@@ -51,6 +51,7 @@ PROGRESS = np.dtype(
         ("loaded", "i8"),  # The number that were in play when they were last loaded.
         ("wasted", "i8"),  # The steps that empty lanes have lost since then.
         ("waiting", "i8"),  # A job that was taken but could not be swapped in, or NO_JOB.
+        ("steps", "i8"),  # The ticks of all the matches that this thread has finished.
     ]
 )
 
@@ -123,6 +124,7 @@ def _record(game: CompiledGame, jobs: Jobs, policy: LanePolicy, lanes: Lanes, la
         jobs.rewards[match, seat] = state.fitness
     jobs.ticks[match] = state.tick
     jobs.success[match] = state.success
+    lanes.progress[0].steps += state.tick
     if len(jobs.final_states):
         save_state(game, lanes.block, lane, jobs.final_states, match)
 

@@ -46,6 +46,7 @@ class _Worker:
         self.progress["width"] = width
         self.progress["live"] = 0
         self.progress["waiting"] = NO_JOB
+        self.progress["steps"] = 0
 
     def play_slice(self, game: CompiledGame, networks: Networks, jobs: Jobs, supervisor: Supervisor) -> bool:
         """Play for about SLICE_SECONDS. Return True when no work is left."""
@@ -100,9 +101,13 @@ class Scheduler:
         context.share_done = 1.0
 
         seconds = time.perf_counter() - began
-        steps = int(jobs.ticks.sum())
+        steps = 0
+        kernel_seconds = 0.0
+        for worker in workers:
+            steps += int(worker.progress["steps"])
+            kernel_seconds += worker.seconds
         self.last_rate = steps / seconds if seconds else 0.0
-        tuner.note(sum(worker.seconds for worker in workers), seconds / max(1, steps))
+        tuner.note(kernel_seconds, seconds / max(1, steps))
         return jobs
 
     def _tuner(self, networks: int, matches: int, threads: int) -> ThreadTuner:
