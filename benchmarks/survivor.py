@@ -6,7 +6,6 @@ import numba
 import numpy as np
 from common import heading, machine, row
 from evolve_games import pendulum
-from numpy import float32 as f32
 
 from evolve.backends.local.context import ExecutionContext
 from evolve.backends.local.threads import Threads
@@ -20,6 +19,10 @@ from evolve.wording import amount
 
 TICKS = 500_000
 TRIES = 5
+INPUTS = 3
+COLUMNS = "the engine", "a loop with the same score", "a loop with the game inlined", "and the shape too"
+
+F = np.float32
 
 
 @numba.njit(error_model="numpy")
@@ -43,7 +46,7 @@ def scalar_same_score(network, states, settings):
             values[port] = clamp(fma(ports[port], scale.gain, scale.offset), scale.low, scale.high)
         edge = 0
         for node in range(len(nodes)):
-            total = np.float32(0)
+            total = F(0)
             while edge < nodes[node].end:
                 total = fma(parameters[edge], values[sources[edge]], total)
                 edge += 1
@@ -56,25 +59,30 @@ def scalar_same_score(network, states, settings):
 
 @numba.njit(fastmath={"contract"}, error_model="numpy", inline="always")
 def swing(angle, spin, torque, sine):
-    cost = angle * angle + f32(0.1) * spin * spin + f32(0.001) * torque * torque
-    spin = clamp(spin + (f32(15) * sine + f32(3) * torque) * f32(0.05), -8, 8)
-    return wrap(angle + spin * f32(0.05)), spin, cost
+    """One tick of the pendulum, written by hand. Return its new angle and spin, and the tick's cost."""
+    cost = angle * angle + F(0.1) * spin * spin + F(0.001) * torque * torque
+    spin = clamp(spin + (F(15) * sine + F(3) * torque) * F(0.05), -8, 8)
+    return wrap(angle + spin * F(0.05)), spin, cost
 
 
 @numba.njit(fastmath={"contract"}, error_model="numpy")
-def scalar_pendulum(first, second, ticks):
-    """The game and one hidden layer written out by hand, with no scaling and with fused arithmetic."""
-    angle = f32(1)
-    spin = f32(0)
+def scalar_pendulum(hidden, output, ticks):
+    """The game and one hidden layer written out by hand, with no scaling and with fused arithmetic.
+
+    Each row of `hidden`, like `output`, is a node's weights and then its bias.
+    """
+    angle = F(1)
+    spin = F(0)
     total = 0.0
     for _ in range(ticks):
-        x = cos(angle)
-        y = sin(angle)
-        z = spin * f32(0.125)
-        torque = second[-1]
-        for node in range(len(first)):
-            torque += second[node] * tanh(first[node, 0] * x + first[node, 1] * y + first[node, 2] * z + first[node, 3])
-        angle, spin, cost = swing(angle, spin, f32(2) * tanh(torque), y)
+        cosine = cos(angle)
+        sine = sin(angle)
+        speed = spin * F(0.125)
+        torque = output[-1]
+        for node in range(len(hidden)):
+            weighted = hidden[node, 0] * cosine + hidden[node, 1] * sine + hidden[node, 2] * speed + hidden[node, 3]
+            torque += output[node] * tanh(weighted)
+        angle, spin, cost = swing(angle, spin, F(2) * tanh(torque), sine)
         total -= cost
     return total
 
@@ -82,44 +90,50 @@ def scalar_pendulum(first, second, ticks):
 @numba.njit(fastmath={"contract"}, error_model="numpy")
 def scalar_any_network(ends, sources, parameters, ticks):
     """The same hand-written game, with a network whose shape is learned at run time."""
-    angle = f32(1)
-    spin = f32(0)
+    angle = F(1)
+    spin = F(0)
     total = 0.0
-    values = np.zeros(3 + len(ends), np.float32)
+    values = np.zeros(INPUTS + len(ends), np.float32)
     for _ in range(ticks):
         values[0] = cos(angle)
         values[1] = sin(angle)
-        values[2] = spin * f32(0.125)
+        values[2] = spin * F(0.125)
         edge = 0
         for node in range(len(ends)):
             weighted = parameters[len(sources) + node]
             while edge < ends[node]:
                 weighted += parameters[edge] * values[sources[edge]]
                 edge += 1
-            values[3 + node] = tanh(weighted)
-        angle, spin, cost = swing(angle, spin, f32(2) * values[-1], values[1])
+            values[INPUTS + node] = tanh(weighted)
+        angle, spin, cost = swing(angle, spin, F(2) * values[-1], values[1])
         total -= cost
     return total
 
 
 def rates(hidden):
+    """Steps a second for each of COLUMNS, with these hidden layers. The last is timed only with exactly one."""
     random = np.random.default_rng(0)
     seeds = np.zeros(1, np.int64)
     arena = open_game("pendulum", {"options.max_ticks": TICKS}, ExecutionContext(Threads(1)))
-    template = dense(3, hidden, arena.scaling((-1, 1)), ("tanh", "tanh"), False)
-    network = template.with_parameters(random.standard_normal((1, len(template.parameters)), np.float32))
-    edges = network.nodes["end"].copy(), network.sources, network.parameters
     options = options_record(arena.options)
-    loops = [
-        lambda: arena.play(network, seeds).fitness[0, 0],
-        lambda: scalar_same_score(network, np.array([new_state(pendulum.Pendulum, 0)]), options),
-        lambda: scalar_any_network(*edges, TICKS),
-    ]
+    template = dense(INPUTS, hidden, arena.scaling((-1, 1)), ("tanh", "tanh"), recurrent=False)
+    network = template.with_parameters(random.standard_normal((1, len(template.parameters)), np.float32))
+    ends = network.nodes["end"].copy()
+
+    def engine():
+        return arena.play(network, seeds).fitness[0, 0]
+
+    def same_score():
+        return scalar_same_score(network, np.array([new_state(pendulum.Pendulum, 0)]), options)
+
+    assert engine() == same_score()
+    loops = [engine, same_score, lambda: scalar_any_network(ends, network.sources, network.parameters, TICKS)]
     if len(hidden) == 1:
-        weights = random.standard_normal((hidden[0], 4), np.float32), random.standard_normal(hidden[0] + 1, np.float32)
-        loops.append(lambda: scalar_pendulum(*weights, TICKS))
-    assert loops[0]() == loops[1]()
-    return TICKS / np.min([[seconds(loop) for loop in loops] for _ in range(TRIES)], axis=0)
+        hidden_layer = random.standard_normal((hidden[0], INPUTS + 1), np.float32)
+        output_layer = random.standard_normal(hidden[0] + 1, np.float32)
+        loops.append(lambda: scalar_pendulum(hidden_layer, output_layer, TICKS))
+    timings = [[seconds(loop) for loop in loops] for _ in range(TRIES)]
+    return TICKS / np.min(timings, axis=0)
 
 
 def seconds(loop):
@@ -129,6 +143,8 @@ def seconds(loop):
 
 
 print(machine(), "\n")
-heading("hidden units", "the engine", "a loop with the same score", "a loop with the game inlined", "and the shape too")
+heading("hidden units", *COLUMNS)
 for hidden in [], [2], [4], [8], [16], [64, 64]:
-    row(" x ".join(map(str, hidden)) or 0, *[*map(amount, rates(hidden)), ""][:4])
+    cells = [amount(rate) for rate in rates(hidden)]
+    blanks = [""] * (len(COLUMNS) - len(cells))
+    row(" x ".join(map(str, hidden)) or 0, *cells, *blanks)

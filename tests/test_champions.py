@@ -24,7 +24,7 @@ class Lottery(Arena):
 
     name = "lottery"
     fingerprint = ""
-    warm_up = replay = inspect = None
+    play_matches = warm_up = replay = inspect = None
 
     def __init__(self, like, ceiling):
         self.inputs, self.outputs, self.options, self.context = like.inputs, like.outputs, like.options, like.context

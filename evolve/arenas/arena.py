@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.arenas.matches import Matches, MatchResults, Scores, Seeds, solo_matches, solo_scores, stacked
+from evolve.arenas.matches import Matches, MatchResults, Scores, Seeds, solo_matches, solo_scores
 from evolve.arenas.replay import Replay
 from evolve.backends.local.context import ExecutionContext
 from evolve.errors import InputError
@@ -44,9 +44,9 @@ class Backend(ABC):
     exact = True
     """Whether its results are, to the bit, those that the arena itself would give."""
 
+    @abstractmethod
     def play_matches(self, networks: Networks, matches: Matches) -> MatchResults:
         """Play every match in the table. Metrics are not wanted."""
-        raise NotImplementedError  # INTERIM: becomes abstract
 
     @abstractmethod
     def warm_up(self, networks: Networks) -> None:
@@ -99,20 +99,12 @@ class Arena(ABC):
 
     # Scoring
 
+    @abstractmethod
     def play_matches(self, player: Player, matches: Matches, metrics: bool = False) -> MatchResults:
         """Play every match in the table, on this machine. A baseline is network 0.
 
         Today every seat of a match must hold the same network.
         """
-        parts = (
-            [  # INTERIM: becomes abstract
-                self.play(player if isinstance(player, str) else player.single(one), matches.seeds[[seed]], metrics)
-                for one, seed in zip(matches.players[:, 0], matches.seed_index, strict=True)
-            ]
-            or [self.play(player, matches.seeds[:0])]
-        )
-        flat = stacked(parts, None)
-        return MatchResults(flat.fitness[:, None].repeat(self.seats, 1), flat.ticks, flat.success, flat.metrics)
 
     def play(self, player: Player, seeds: Seeds, metrics: bool = False) -> Scores:
         """Play every network, or the baseline, once on every seed, on this machine."""
@@ -124,8 +116,6 @@ class Arena(ABC):
         """Like `play`, on the backend if there is one."""
         if self.backend is None:
             return self.play(networks, seeds)
-        if hasattr(self.backend, "play"):  # INTERIM
-            return self.backend.play(networks, seeds)  # type: ignore[no-any-return]
         results = self.backend.play_matches(networks, solo_matches(networks.size, self.seats, seeds))
         return solo_scores(results, networks.size, len(seeds))
 

@@ -65,8 +65,7 @@ def wanted(case: int) -> int:
 def step(state: Xor, options: XorOptions, outputs: Floats) -> float:
     error = abs(outputs[0] - F(wanted(state.tick)))
     state.answers[state.tick] = outputs[0]
-    if error < 0.5:
-        state.right += 1
+    state.right += int(error < 0.5)  # an `if` here is much slower
     return F(1 - error)
 
 
