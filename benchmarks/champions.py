@@ -1,9 +1,6 @@
-"""Train each preset, store its champion in the package, and print the table of games.
+"""Train each preset, store its champion in the package, and print the table of games."""
 
-Usage: champions.py [PRESET]...
-"""
-
-import sys
+import argparse
 
 from common import heading, machine, row, trained
 
@@ -21,9 +18,13 @@ def scored(name, player=None):
     return f"{figure(result['mean'])} ({result['success_rate']:.1%})"
 
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("presets", nargs="*", metavar="PRESET", help="By default, all of them.")
+names = parser.parse_args().presets or preset_names()
+
 print(machine(), "\n")
 heading("preset", "champion: mean (success)", "baselines", "training time", "steps/s")
-for name in sys.argv[1:] or preset_names():
+for name in names:
     with trained(name, seed=SEED) as run:
         run.champion().save(pretrained(name))
         end = run.summary()

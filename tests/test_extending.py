@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
 from support import ROOT, cli, cli_json, outcome
 
 from evolve.targets.installed import installed_games
@@ -15,17 +16,21 @@ def copy_the_source():
         shutil.copytree(package, package.name)
 
 
-def test_every_built_in_game_is_named_after_its_file():
+def test_the_built_in_games_are_found():
     assert len(installed_games()) >= 14
-    assert [entry.load().name for entry in installed_games().values()] == list(installed_games())
+
+
+@pytest.mark.parametrize("name", installed_games())
+def test_every_built_in_game_is_named_after_its_file(name):
+    assert installed_games()[name].load().name == name, f'write name="{name}" in its GAME'
 
 
 def test_a_game_is_found_by_its_file_alone():
     copy_the_source()
-    cli("new", "evolve_games/catch_it")
-    assert "catch-it" in [game["name"] for game in cli_json("games")["games"]]
-    summary = cli_json("train", "catch-it", "--generations", 3, "--set", "population=8")
-    assert (summary["game"], summary["generations"]) == ("catch-it", 3)
+    cli("new", "evolve_games/just_added")
+    assert "just-added" in [game["name"] for game in cli_json("games")["games"]]
+    summary = cli_json("train", "just-added", "--generations", 3, "--set", "population=8")
+    assert (summary["game"], summary["generations"]) == ("just-added", 3)
 
 
 def test_the_manuals_algorithm_learns_and_resumes_exactly():

@@ -144,6 +144,8 @@ def test_a_mistake_is_reported_as_its_file_line_and_cause(old, new_text, words):
         ("    inputs[1] = (PADDLE_Y - state.ball_y) / SIZE\n", "", "'ball height' is not finite, or observe does not"),
         ("uniform(state, -2.5, 2.5)", "np.random.uniform(-9, 9)", "same seed gives different"),
         ("10, colours.ORANGE", "10", "Drawing fails"),
+        ("circle((state.ball_x, state.ball_y), 10,", "line((0, 0), (9, 9),", r"canvas.line needs a list of \(x, y\)"),
+        ("circle((state.ball_x, state.ball_y),", "circle(state.ball_x, state.ball_y,", r"\(x, y\) for `centre`"),
         ("@rule\ndef step", "def step", "step must be marked with @rule"),
         ("@rule\ndef observe", "def observe", "observe must be marked with @rule"),
         ("def step(", "def step(state, options, outputs):\n    pass\ndef other(", "step must return the reward"),

@@ -86,7 +86,7 @@ def finish(state: State, options: Settings) -> None:
     state.success = state.ball_y < PADDLE_Y  # time ran out before a ball was missed
 
 
-# The rest is ordinary Python, and only the viewer uses it.
+# The rest is ordinary Python, and only the viewer uses it. help(Canvas) lists what can be drawn.
 
 
 def draw_scene(canvas: Canvas, state: State, options: Settings) -> None:

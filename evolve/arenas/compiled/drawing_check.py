@@ -13,8 +13,25 @@ from evolve.user_code.importing import own_traceback
 class _BlindCanvas:
     """A canvas that checks its arguments as a real one would, and draws nothing."""
 
-    def __getattr__(self, name: str) -> Callable[..., object]:
-        return partial(inspect.signature(getattr(colours.Canvas, name)).bind, self)
+    def __getattr__(self, name: str) -> Callable[..., None]:
+        return partial(self._check_call, name, inspect.signature(getattr(colours.Canvas, name)))
+
+    def _check_call(self, name: str, signature: inspect.Signature, /, *arguments: Any, **keywords: Any) -> None:
+        given = signature.bind(self, *arguments, **keywords).arguments
+        if not _are_points(given.get("points", [])):
+            raise TypeError(f"canvas.{name} needs a list of (x, y) as its points, not {given['points']!r:.60}.")
+        for key in "centre", "at":
+            if key in given and not _are_points([given[key]]):
+                raise TypeError(f"canvas.{name} needs (x, y) for `{key}`, not {given[key]!r:.60}.")
+
+
+def _are_points(points: Any) -> bool:
+    try:
+        for x, y in points:
+            float(x), float(y)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def drawing_faults(replay: Replay, outputs: int) -> list[str]:
