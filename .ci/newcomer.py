@@ -20,7 +20,7 @@ PATIENCE = 300  # seconds
 THEIR_FILES = """
 import pickle, neat
 from evolve.interop.ini_keys import default_sections, ini_text
-from evolve.interop.live import load_config
+from evolve.interop.objects import load_config
 from my import eval_genomes
 sections = default_sections()
 sections["DefaultGenome"] |= {"num_inputs": 3, "initial_connection": "full"}

@@ -18,7 +18,7 @@ from evolve_games.mouse import mice, world
 from evolve_viewer import playing
 
 from evolve.game import bearing, eight_way
-from evolve.play.match import RivalMatch
+from evolve.play.personal_game import RivalMatch
 
 FRAME = 1 / 60  # seconds
 MINUTE = 1800  # ticks

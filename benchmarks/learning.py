@@ -16,7 +16,7 @@ import evolve
 from evolve.champions.evaluation import play_unseen
 from evolve.champions.loading import open_game
 from evolve.interop.ini_keys import default_sections, ini_text
-from evolve.interop.live import load_config
+from evolve.interop.objects import load_config
 from evolve.network.dense import dense
 from evolve.seeds import evaluation_seeds
 

@@ -117,7 +117,7 @@ def neat_python(game, population, generations):
     import neat
 
     from evolve.interop.ini_keys import default_sections, ini_text
-    from evolve.interop.live import load_config
+    from evolve.interop.objects import load_config
 
     games = {"pendulum": (3, 1, play_pendulum), "lander": (8, 4, play_lander), "xor": (2, 1, play_xor)}
     inputs, outputs, play = games[game]

@@ -18,7 +18,7 @@ from evolve.arenas.statistics import generation_stats
 from evolve.backends.local.context import ExecutionContext
 from evolve.backends.local.threads import Threads, available_cores
 from evolve.champions.loading import arena_for
-from evolve.network.form import join
+from evolve.network.networks import join
 from evolve.seeds import training_seeds
 from evolve.targets.target import resolve_target
 from evolve.wording import amount

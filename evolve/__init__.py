@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from evolve.champions.exporting import export
     from evolve.champions.importing import import_champion
     from evolve.champions.loading import load
-    from evolve.evaluator import Evaluator
+    from evolve.neat_evaluator import Evaluator
     from evolve.storage.champion import Champion
     from evolve.storage.run import Run
     from evolve.targets.checking import check
@@ -43,7 +43,7 @@ __all__ = [
 
 _MODULES = {
     "Champion": "evolve.storage.champion",
-    "Evaluator": "evolve.evaluator",
+    "Evaluator": "evolve.neat_evaluator",
     "Run": "evolve.storage.run",
     "check": "evolve.targets.checking",
     "evaluate": "evolve.champions.evaluation",

@@ -19,7 +19,7 @@ from evolve.backends.local.threads import Threads
 from evolve.champions.loading import open_game
 from evolve.interop.graph import THEIR_ACTIVATIONS
 from evolve.interop.ini_keys import default_sections, ini_text
-from evolve.interop.live import load_config
+from evolve.interop.objects import load_config
 from evolve.network.kinds import AGGREGATIONS
 from evolve.search.trainer import train_study
 from evolve.targets.target import resolve_target

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from evolve.arenas.environment.spaces import action_mapping, input_ports
 from evolve.errors import InputError
-from evolve.network.form import make_scaling
+from evolve.network.networks import make_scaling
 
 INTEGERS = [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64]
 FLOATS = [np.float16, np.float32, np.float64, np.longdouble]

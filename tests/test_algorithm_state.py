@@ -7,7 +7,7 @@ import pytest
 from test_algorithms import begun, contents, every_algorithm, noise
 
 from evolve.algorithms.base import Evaluations
-from evolve.algorithms.fixed import Genome
+from evolve.algorithms.fixed_topology import Genome
 from evolve.algorithms.state import to_arrays
 from evolve.errors import DamagedError
 

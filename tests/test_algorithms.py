@@ -15,8 +15,8 @@ from evolve.algorithms.neat.genes import is_delayed, source_of, target_of
 from evolve.algorithms.neat.soundness import checked
 from evolve.algorithms.ranking import ascending
 from evolve.errors import DamagedError
-from evolve.network.policy import Policy
-from evolve.network.storage import from_bytes, to_bytes
+from evolve.network.serialisation import from_bytes, to_bytes
+from evolve.network.single_policy import Policy
 
 every_algorithm = pytest.mark.parametrize("name", ALGORITHMS)
 

@@ -8,8 +8,8 @@ from cmaes import CMA
 from test_algorithms import begun, noise
 
 from evolve.algorithms.base import Evaluations
+from evolve.algorithms.cma.constants import default_strategy
 from evolve.algorithms.cma.distribution import Distribution
-from evolve.algorithms.cma.strategy import default_strategy
 
 COSTS = {
     "sphere": lambda points: ((points - 1) ** 2).sum(axis=1),

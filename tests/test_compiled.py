@@ -4,7 +4,7 @@ import types
 import numpy as np
 import pytest
 
-from evolve.algorithms.fixed import fill_normal
+from evolve.algorithms.fixed_topology import fill_normal
 from evolve.compiled.fastmath import cos, exp, log, sin, tanh
 from evolve.compiled.fingerprint import fingerprint, survey
 from evolve.compiled.jit import kernel

@@ -5,10 +5,10 @@ from support import ODD, plan_of, their_network
 from evolve.algorithms.base import Evaluations
 from evolve.arenas.statistics import generation_stats
 from evolve.backends.local.thread_tuner import ThreadTuner
-from evolve.interop.live import to_config, to_genome
-from evolve.network.form import join
+from evolve.interop.objects import to_config, to_genome
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
-from evolve.network.policy import Policy, pack_lanes
+from evolve.network.networks import join
+from evolve.network.single_policy import Policy, pack_lanes
 
 SEEDS = np.arange(5)
 WILD = {"activation": "random", "activations": ACTIVATIONS, "aggregation": "random", "aggregations": AGGREGATIONS}

@@ -11,7 +11,7 @@ from support import FIXTURES, cli, cli_json, generations, neat_text, outcome, pr
 import evolve
 from evolve.algorithms.base import Evaluations
 from evolve.config.neat_config import read_neat_config
-from evolve.interop.live import load_config
+from evolve.interop.objects import load_config
 
 CLEAN = neat_text(num_inputs=2, initial_connection="partial_direct 0.1", feed_forward=False)
 

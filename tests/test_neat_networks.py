@@ -20,10 +20,10 @@ from support import cli_json, neat_text, random_genome, their_network
 import evolve
 from evolve.interop.graph import THEIR_ACTIVATIONS
 from evolve.interop.importing import Shape, read_networks
-from evolve.interop.live import from_genome, load_config
+from evolve.interop.objects import from_genome, load_config
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
-from evolve.network.policy import Policy
-from evolve.network.storage import from_json
+from evolve.network.serialisation import from_json
+from evolve.network.single_policy import Policy
 from evolve.storage.champion import Champion, ChampionInfo
 from evolve.training.recovery import read_start
 

@@ -14,7 +14,7 @@ from support import cli, neat_text, prepare
 import evolve
 from evolve import check
 from evolve.config.neat_config import read_neat_config
-from evolve.interop.live import load_config
+from evolve.interop.objects import load_config
 
 ORPHANED = [(-1, 0), (5, 0), (-1, 1)]
 """Output 0 also reads node 5, which the input does not reach."""

@@ -147,10 +147,10 @@ def test_a_read_only_install_compiles_once_and_a_read_only_home_every_time(tmp_p
     subprocess.run(["chmod", "-R", "a-w", "site"], check=True)
     code = """
 import logging, numpy
-from evolve.algorithms import fixed
+from evolve.algorithms import fixed_topology
 logging.basicConfig(level=logging.INFO)
-fixed.fill_normal(1, numpy.zeros(1, "f4"), 0, 1)
-assert "/site/" in fixed.__file__
+fixed_topology.fill_normal(1, numpy.zeros(1, "f4"), 0, 1)
+assert "/site/" in fixed_topology.__file__
 """
 
     def notes(home):

@@ -14,7 +14,7 @@ from support import FIXTURES, cli, cli_json, generations, outcome, resume_study,
 
 import evolve
 from evolve.cli.arguments import parse_grid
-from evolve.search.spread import spread
+from evolve.search.median_interval import spread
 from evolve.storage.study import Study, find_folder
 
 CONFIG = """

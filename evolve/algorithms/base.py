@@ -11,8 +11,8 @@ from pydantic import Field
 
 from evolve.algorithms.state import Arrays, from_arrays, to_arrays
 from evolve.backends.local.threads import Threads
-from evolve.network.form import UNBOUNDED, Networks, Records
 from evolve.network.kinds import UNIT_RANGE, Activation
+from evolve.network.networks import UNBOUNDED, Networks, Records
 from evolve.seeds import derive
 from evolve.settings import MAX_NODES, Settings
 

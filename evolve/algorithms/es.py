@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from evolve.algorithms.base import Evaluations, Fitness, Indices, log_uniform
-from evolve.algorithms.fixed import GENES_PER_THREAD, SHAPES, FixedTopology, Genome, Parameters, fill_normal
+from evolve.algorithms.fixed_topology import GENES_PER_THREAD, SHAPES, FixedTopology, Genome, Parameters, fill_normal
 from evolve.compiled.jit import kernel, rule
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.settings import Settings
 
 # The share of each of Adam's running means that a step keeps.

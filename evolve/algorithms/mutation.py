@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from evolve.algorithms.base import Evaluations, Indices, log_uniform
-from evolve.algorithms.fixed import GENES_PER_THREAD, SHAPES, FixedTopology, Parameters
+from evolve.algorithms.fixed_topology import GENES_PER_THREAD, SHAPES, FixedTopology, Parameters
 from evolve.algorithms.ranking import ascending
 from evolve.algorithms.state import Array
 from evolve.compiled.fastmath import clamp, exp, log
 from evolve.compiled.formula import sqrt
 from evolve.compiled.jit import kernel
 from evolve.compiled.random import STREAM, normal, random, substream
-from evolve.network.form import Networks, Records
+from evolve.network.networks import Networks, Records
 from evolve.settings import Settings
 
 WEIGHT_LIMIT = 1e4

@@ -16,7 +16,7 @@ from evolve.backends.local.context import ExecutionContext
 from evolve.errors import InputError
 from evolve.game import Options, Port, Verdict
 from evolve.network.dense import dense
-from evolve.network.form import Networks, Records, make_scaling
+from evolve.network.networks import Networks, Records, make_scaling
 from evolve.seeds import evaluation_seeds
 
 if TYPE_CHECKING:

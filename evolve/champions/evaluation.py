@@ -16,7 +16,7 @@ from evolve.backends.local.threads import Threads
 from evolve.champions.loading import arena_for, find_run, load, open_game
 from evolve.errors import InputError, log, suggest
 from evolve.files import Place
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.seeds import evaluation_seeds
 
 MAX_EVALUATION_EPISODES = 10_000_000

@@ -34,7 +34,7 @@ def _champion(source: Place | None, kind: str, generation: int | None) -> str:
 
         return to_python(champion.network, champion.info.names)
     if kind == "neat-python":
-        from evolve.interop.live import to_their_json
+        from evolve.interop.objects import to_their_json
 
         return to_their_json(champion.network, champion.info.model_dump(include={"fitness", "generation"}))
     return champion.to_json()

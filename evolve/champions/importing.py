@@ -18,7 +18,7 @@ from evolve.files import MAX_CHAMPION_BYTES, Place, read_text
 from evolve.interop.importing import Shape, read_networks
 from evolve.interop.ini_settings import NeatConfig
 from evolve.interop.versions import parse_version
-from evolve.network.form import Networks, join
+from evolve.network.networks import Networks, join
 from evolve.seeds import training_seeds
 from evolve.storage.champion import Champion, ChampionInfo
 from evolve.targets.target import resolve_target

@@ -8,16 +8,16 @@ from typing import Any
 from evolve.arenas.arena import Arena
 from evolve.backends.local.context import ExecutionContext
 from evolve.config.presets import pretrained
-from evolve.config.problems import refuse
 from evolve.config.tables import Table, flatten
+from evolve.config.validation_errors import refuse
 from evolve.errors import InputError, log, suggest
 from evolve.files import Place
 from evolve.storage.champion import Champion
 from evolve.storage.folder import HOME
 from evolve.storage.run import Run
-from evolve.targets.gate import stored_layer
 from evolve.targets.names import is_own_game
 from evolve.targets.target import Target, built_in_names, resolve_target
+from evolve.targets.trust_gate import stored_layer
 
 
 def find_run(source: Place | None) -> Run | None:

@@ -15,8 +15,8 @@ import numba
 import numpy as np
 from numba import types
 
-from evolve.compiled.emitter import Emitter, LoweredFunction, Operand
 from evolve.compiled.internals import STATUS_PYTHON_ERROR, STATUS_RAISED, cgutils, emit_raise, emitting
+from evolve.compiled.lowering_hooks import Emitter, LoweredFunction, Operand
 from evolve.compiled.polling import poll_function
 from evolve.compiled.status import DIVIDED, FATAL, place_code
 from evolve.compiled.views import ViewType, note_status

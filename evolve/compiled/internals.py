@@ -28,7 +28,7 @@ from numba.core.typing.templates import (
     infer_global,
 )
 
-from evolve.compiled.emitter import Emitter, LoweredFunction, Operand
+from evolve.compiled.lowering_hooks import Emitter, LoweredFunction, Operand
 
 __all__ = ["AbstractTemplate", "AttributeTemplate", "cgutils", "infer_getattr", "infer_global"]
 

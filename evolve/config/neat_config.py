@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from evolve.config.problems import refuse, validate
 from evolve.config.schema import FullConfig
 from evolve.config.tables import merge
+from evolve.config.validation_errors import refuse, validate
 from evolve.files import Place, read_text
 from evolve.interop.ini_settings import NeatConfig, translate
 from evolve.interop.versions import parse_version

@@ -8,12 +8,12 @@ from evolve.algorithms.base import Algorithm, Problem
 from evolve.arenas.arena import Arena
 from evolve.backends.local.context import ExecutionContext
 from evolve.config.layers import is_idle
-from evolve.config.problems import refuse, valid_keys, validate
 from evolve.config.schema import Config, FullConfig
 from evolve.config.tables import Table, flatten
+from evolve.config.validation_errors import refuse, valid_keys, validate
 from evolve.errors import InputError, log
 from evolve.game import Options
-from evolve.network.form import Networks, Records
+from evolve.network.networks import Networks, Records
 from evolve.settings import MAX_GENERATION_EPISODES, MAX_INPUTS
 
 EPISODE_COUNTS = ("episodes", "validation_episodes")

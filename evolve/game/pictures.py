@@ -33,7 +33,7 @@ def pixels(picture: str, fit: tuple[int, int] | None = None) -> NDArray[np.uint8
     """
     from PIL import Image, ImageOps
 
-    from evolve.game.depths import upright_rgba
+    from evolve.game.bit_depth import upright_rgba
 
     try:
         with Image.open(io.BytesIO(base64.b64decode(picture.removeprefix(EMBEDDED))), formats=FORMATS) as image:

@@ -5,9 +5,9 @@ import math
 from typing import Any, NamedTuple
 
 from evolve.errors import InputError
-from evolve.network.form import UNBOUNDED, Networks
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS, UNIT_RANGE, Activation
-from evolve.network.storage import assemble, from_json, to_json
+from evolve.network.networks import UNBOUNDED, Networks
+from evolve.network.serialisation import assemble, from_json, to_json
 
 SCALED = {"sigmoid": 5.0, "tanh": 2.5, "sin": 5.0}
 """The activations in which neat-python multiplies the argument, and by how much."""

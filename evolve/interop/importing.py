@@ -13,12 +13,12 @@ from pydantic import ValidationError
 
 from evolve.errors import InputError, log
 from evolve.interop.graph import Graph, Node, to_networks
-from evolve.interop.live import from_genome
+from evolve.interop.objects import from_genome
 from evolve.interop.orphans import as_computed
 from evolve.interop.unpickle import Inert, unpickle
 from evolve.interop.versions import Version, version_of_config, versions_of_genome
-from evolve.network.form import Networks
-from evolve.network.storage import to_bytes
+from evolve.network.networks import Networks
+from evolve.network.serialisation import to_bytes
 from evolve.settings import MAX_INPUTS, MAX_NODES
 
 MAX_IMPORT_BYTES = 256 * 2**20

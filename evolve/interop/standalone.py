@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from pprint import pformat
 
-from evolve.network.form import Networks
-from evolve.network.storage import to_json
+from evolve.network.networks import Networks
+from evolve.network.serialisation import to_json
 
 # That file cannot import ours, so the functions are stated again here. A test holds the two together.
 FUNCTIONS = {

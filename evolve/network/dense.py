@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.network.form import NODE, Networks, Records, single_network
 from evolve.network.kinds import ACTIVATIONS, Activation
+from evolve.network.networks import NODE, Networks, Records, single_network
 
 
 def dense(

@@ -15,8 +15,8 @@ from evolve.compiled.jit import routine, rule
 from evolve.compiled.pointers import reader
 from evolve.compiled.vectors import LANES, NARROW, load, lowest_bit, narrow_zeros, store, wide_zeros
 from evolve.network.activations import activate, finite
-from evolve.network.form import SCALING
 from evolve.network.kinds import AGGREGATIONS
+from evolve.network.networks import SCALING
 from evolve.network.tile import ACTIVATION, AGGREGATION, BIAS, RESPONSE, TRAITS, Rows, Tile, allocate
 
 SUM, PRODUCT, MAX, MIN, MAXABS, MEDIAN, MEAN = range(len(AGGREGATIONS))

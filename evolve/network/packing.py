@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from evolve.compiled.jit import routine, rule
 from evolve.compiled.vectors import LANES, NARROW
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.network.tile import ABSENT, ACTIVATION, AGGREGATION, BIAS, NO_ROW, RESPONSE, TRAITS, Rows, Tile
 
 UNNUMBERED = 0

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from evolve.compiled.internals import NO_RUNTIME
 from evolve.compiled.jit import Function
 from evolve.network import packing, tile, tile_policy
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.network.tile import Rows, Tile
 
 

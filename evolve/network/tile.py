@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evolve.compiled.jit import rule
 from evolve.compiled.vectors import LANES
-from evolve.network.form import Networks, Records
+from evolve.network.networks import Networks, Records
 
 Rows = NDArray[np.float32]
 """An array that is shaped [row, LANES]."""

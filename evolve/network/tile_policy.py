@@ -7,8 +7,8 @@ from functools import cache
 from evolve.compiled.jit import Native, rule
 from evolve.compiled.pointers import call_address
 from evolve.compiled.vectors import LANES
-from evolve.network.form import Networks
 from evolve.network.forward import forward_tile
+from evolve.network.networks import Networks
 from evolve.network.tile import Tile, allocate, tile_size
 
 # A new tile has room for topologies to grow, so that it can be reused for later generations.

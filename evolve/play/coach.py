@@ -10,7 +10,7 @@ from evolve.backends.local.context import ExecutionContext
 from evolve.backends.local.threads import Threads
 from evolve.backends.local.worker import Host
 from evolve.config.plan import RunPlan
-from evolve.network.form import Networks, join
+from evolve.network.networks import Networks, join
 from evolve.targets.target import resolve_target
 from evolve.training.counters import Counters
 from evolve.training.manager import PopulationManager

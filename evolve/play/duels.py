@@ -4,8 +4,8 @@ import secrets
 
 from evolve.arenas.compiled.arena import CompiledArena
 from evolve.game import Duel, Opponent
-from evolve.network.form import Networks
-from evolve.network.policy import Policy
+from evolve.network.networks import Networks
+from evolve.network.single_policy import Policy
 from evolve.play.scores import load_memory, save_memory, save_score
 
 

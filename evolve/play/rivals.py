@@ -12,8 +12,8 @@ from evolve.backends.local.context import ExecutionContext
 from evolve.backends.local.process_pool import ProcessPool
 from evolve.backends.local.threads import Threads
 from evolve.errors import EvolveError, log
-from evolve.network.form import Networks
-from evolve.network.storage import from_json, to_json
+from evolve.network.networks import Networks
+from evolve.network.serialisation import from_json, to_json
 from evolve.play.coach import Coach
 from evolve.play.scores import load_memory, save_memory
 

@@ -14,14 +14,14 @@ from evolve.backends.hardware import Hardware
 from evolve.champions.loading import arena_for
 from evolve.config.tables import Table, flatten, merge
 from evolve.errors import InputError, log
-from evolve.search.spread import spread
+from evolve.search.median_interval import spread
 from evolve.search.trials import unseen_score
 from evolve.storage.run import Run
 from evolve.storage.study import BatchPlan, Change, Group, Study
 from evolve.storage.summary import Summary
 from evolve.targets import trust
-from evolve.targets.gate import allow_pictures
 from evolve.targets.names import named_by_user
+from evolve.targets.trust_gate import allow_pictures
 from evolve.training.creation import RunRequest, establish, plan_run
 from evolve.training.interrupts import Interrupted, Interrupts
 from evolve.training.trainer import NO_CHANGE, Progress, check_change, train_until_stopped

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, cast
 
 from evolve.backends.hardware import Hardware
 from evolve.config.durations import parse_duration
-from evolve.config.problems import refuse, validate
 from evolve.config.schema import FullConfig, Stop
 from evolve.config.tables import Table, merge
+from evolve.config.validation_errors import refuse, validate
 from evolve.errors import InputError, log, require_extra
 from evolve.files import Place, writing
 from evolve.search.batch import count_runs, plan_batch
@@ -26,8 +26,8 @@ from evolve.search.trials import FINAL_SEEDS
 from evolve.storage.folder import HOME
 from evolve.storage.run import Run
 from evolve.storage.study import SearchPlan, Study, StudyPlan
-from evolve.targets.gate import is_stored
 from evolve.targets.target import resolve_target
+from evolve.targets.trust_gate import is_stored
 from evolve.training.creation import RunRequest, new_folder, plan_run, refuse_used, write_start
 
 USUAL_TOTAL = "10m"

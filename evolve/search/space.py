@@ -9,11 +9,11 @@ from pydantic import Field, model_validator
 from evolve.algorithms import ALGORITHMS
 from evolve.config.durations import Duration
 from evolve.config.plan import RunPlan
-from evolve.config.problems import refuse, validate
 from evolve.config.tables import Table, flatten, merge
+from evolve.config.validation_errors import refuse, validate
 from evolve.settings import Settings
-from evolve.targets.gate import allow_pictures, stored_layer
 from evolve.targets.target import plan_from_table
+from evolve.targets.trust_gate import allow_pictures, stored_layer
 
 FIXED = ("format", "game", "seed", "validation_episodes", "snapshot_seconds", "stop", "assets")
 

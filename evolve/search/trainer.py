@@ -18,8 +18,8 @@ from evolve.search.trials import ClusterTrials, LocalTrials, TrialExecutor
 from evolve.storage.salvage import read_start
 from evolve.storage.study import BatchPlan, Change, SearchPlan, Study, StudyPlan
 from evolve.targets import trust
-from evolve.targets.gate import stored_layer
 from evolve.targets.target import plan_from_table
+from evolve.targets.trust_gate import stored_layer
 from evolve.training.interrupts import Interrupted, Interrupts
 from evolve.training.remote import check_hardware, shipment_for
 from evolve.training.trainer import Progress

@@ -14,7 +14,7 @@ from evolve.champions.evaluation import score
 from evolve.config.plan import RunPlan
 from evolve.config.tables import Table
 from evolve.errors import InputError
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.storage.champion import Champion
 from evolve.targets.target import plan_from_table
 from evolve.training.recovery import fresh_manager

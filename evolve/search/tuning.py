@@ -17,8 +17,8 @@ from evolve.config.layers import RANDOM_SEEDS, is_idle
 from evolve.config.tables import Table, merge
 from evolve.errors import InputError, log
 from evolve.files import read_text, set_aside, write_text
+from evolve.search.median_interval import Spread, spread
 from evolve.search.space import as_settings, distributions
-from evolve.search.spread import Spread, spread
 from evolve.search.trials import FINAL_SEEDS, Outcome, TrialExecutor
 from evolve.seeds import derive
 from evolve.storage.study import SearchPlan, Study, Trial

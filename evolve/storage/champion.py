@@ -21,9 +21,9 @@ from evolve.files import (
     with_checksum,
     write_text,
 )
-from evolve.network.form import Networks
-from evolve.network.policy import Policy
-from evolve.network.storage import from_bytes, from_json, to_json
+from evolve.network.networks import Networks
+from evolve.network.serialisation import from_bytes, from_json, to_json
+from evolve.network.single_policy import Policy
 from evolve.settings import Settings
 from evolve.storage.history import Best
 from evolve.storage.summary import ChampionFigures
@@ -107,7 +107,7 @@ class Champion:
             InputError: The network is recurrent in a way that neat-python's networks cannot be.
         """
         from evolve.interop.graph import from_networks
-        from evolve.interop.live import to_config, to_genome
+        from evolve.interop.objects import to_config, to_genome
 
         recurrent = from_networks(self.network).recurrent
         return to_genome(self.network, recurrent), to_config(self.network, recurrent)

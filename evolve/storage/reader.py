@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.network.form import Networks, join
+from evolve.network.networks import Networks, join
 from evolve.storage.champion import Champion
 from evolve.storage.history import Row
 from evolve.storage.run import Run

@@ -17,7 +17,7 @@ from evolve.storage.history import Best, Row, reading, reading_image, side_files
 from evolve.storage.summary import Summary, blank_summary, stored_summary
 
 if TYPE_CHECKING:
-    from evolve.network.form import Networks
+    from evolve.network.networks import Networks
     from evolve.storage.champion import Champion
     from evolve.storage.snapshot import Snapshot
 

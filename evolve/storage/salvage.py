@@ -8,7 +8,7 @@ from evolve.config.tables import Table
 from evolve.config.toml_files import read_config
 from evolve.errors import DamagedError, InputError, log
 from evolve.files import PARTIAL, partial_path, read_text, set_aside
-from evolve.network.form import Networks, join
+from evolve.network.networks import Networks, join
 from evolve.storage.champion import Champion
 from evolve.storage.folder import Folder
 from evolve.storage.history import reading, reading_image, was_cut_off

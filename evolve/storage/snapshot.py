@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from evolve.errors import DamagedError, log
 from evolve.files import parse_object, refuse_newer, replacing
-from evolve.network.form import Networks
-from evolve.network.storage import from_bytes, to_bytes
+from evolve.network.networks import Networks
+from evolve.network.serialisation import from_bytes, to_bytes
+from evolve.storage.json_checks import conforms
 from evolve.storage.migration import migrate
-from evolve.storage.records import conforms
 from evolve.storage.run import SNAPSHOT_NAME
 
 SNAPSHOT_FORMAT = 2

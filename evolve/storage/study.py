@@ -18,7 +18,7 @@ from evolve.files import (
     write_text,
 )
 from evolve.storage.folder import HOME, Folder, present_state
-from evolve.storage.records import conforms
+from evolve.storage.json_checks import conforms
 from evolve.storage.run import Run
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
 
-from evolve.storage.records import conforms
+from evolve.storage.json_checks import conforms
 
 
 class ChampionFigures(TypedDict):

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-from evolve.config.problems import refuse
 from evolve.config.tables import merge
+from evolve.config.validation_errors import refuse
 from evolve.files import Place, name_of, read_text
 from evolve.targets.names import is_own_game
 from evolve.targets.target import resolve_target

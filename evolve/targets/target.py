@@ -12,9 +12,9 @@ from evolve.config.tables import Table, merge
 from evolve.errors import InputError, suggest
 from evolve.files import Place, name_of
 from evolve.targets.games import find_game
-from evolve.targets.gate import config_layer, is_stored
 from evolve.targets.installed import installed_games
 from evolve.targets.names import is_own_game, named_by_user
+from evolve.targets.trust_gate import config_layer, is_stored
 
 
 class Target(NamedTuple):

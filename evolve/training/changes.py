@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from evolve.compiled.jit import environment
 from evolve.config.plan import RunPlan
-from evolve.config.problems import refuse
 from evolve.config.tables import flatten
+from evolve.config.validation_errors import refuse
 from evolve.storage.snapshot import Notes
 
 FIXED = ("algorithm", "seed", "network.", "neat.delay", "neat.map_outputs", "neat.output_activation")

@@ -14,7 +14,7 @@ from evolve.config.schema import Config
 from evolve.config.tables import Table, merge
 from evolve.errors import InputError, log
 from evolve.files import PARTIAL, Place, write_text, writing
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.storage.folder import HOME, Folder
 from evolve.storage.run import Run
 from evolve.storage.snapshot import pack_networks, write_archive

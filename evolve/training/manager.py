@@ -11,7 +11,7 @@ import numpy as np
 from evolve.algorithms.base import Algorithm, Evaluations
 from evolve.arenas.statistics import generation_stats
 from evolve.config.plan import RunPlan
-from evolve.network.storage import to_bytes
+from evolve.network.serialisation import to_bytes
 from evolve.seeds import training_seeds
 from evolve.storage.champion import Champion
 from evolve.storage.history import Best, Row

@@ -6,10 +6,10 @@ import numpy as np
 
 from evolve.config.plan import RunPlan
 from evolve.errors import DamagedError, log
-from evolve.network.form import SCALING, Networks
+from evolve.network.networks import SCALING, Networks
 from evolve.seeds import training_seeds
 from evolve.storage.champion import Champion, ChampionInfo
-from evolve.storage.records import conforms_to_fields
+from evolve.storage.json_checks import conforms_to_fields
 from evolve.storage.run import Run
 from evolve.storage.salvage import Salvage, read_start
 from evolve.storage.snapshot import Snapshot

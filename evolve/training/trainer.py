@@ -18,8 +18,8 @@ from evolve.storage.salvage import Salvage, salvage
 from evolve.storage.study import Change
 from evolve.storage.summary import Summary
 from evolve.targets import trust
-from evolve.targets.gate import stored_layer
 from evolve.targets.target import Target
+from evolve.targets.trust_gate import stored_layer
 from evolve.training.changes import find_changes
 from evolve.training.checkpointer import Checkpointer
 from evolve.training.interrupts import Interrupted, Interrupts

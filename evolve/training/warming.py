@@ -14,7 +14,7 @@ from evolve.backends.local.threads import Threads
 from evolve.compiled.cache import announce_compiling, cache_folder
 from evolve.compiled.jit import warn_if_slow_processor
 from evolve.config.plan import RunPlan
-from evolve.network.form import make_scaling
+from evolve.network.networks import make_scaling
 
 SMALLEST_POPULATION = 4
 """The fewest genomes that every algorithm takes."""

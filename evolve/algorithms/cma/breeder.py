@@ -10,11 +10,11 @@ from pydantic import Field
 from threadpoolctl import ThreadpoolController
 
 from evolve.algorithms.base import Evaluations, log_uniform
+from evolve.algorithms.cma.constants import Strategy, default_strategy
 from evolve.algorithms.cma.distribution import Distribution
-from evolve.algorithms.cma.strategy import Strategy, default_strategy
-from evolve.algorithms.fixed import SHAPES, FixedTopology, Parameters
+from evolve.algorithms.fixed_topology import SHAPES, FixedTopology, Parameters
 from evolve.errors import DamagedError
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.settings import MAX_POPULATION_GENES, Settings
 
 MIN_POPULATION = 4

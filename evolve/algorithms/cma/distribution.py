@@ -12,7 +12,7 @@ from typing import Annotated, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.algorithms.cma.strategy import Strategy, Vector
+from evolve.algorithms.cma.constants import Strategy, Vector
 from evolve.algorithms.state import Array
 from evolve.compiled.jit import kernel
 

@@ -28,7 +28,7 @@ from evolve.algorithms.neat.structure import SPARE_LINKS, SPARE_NODES
 from evolve.algorithms.ranking import ascending
 from evolve.algorithms.state import Array
 from evolve.compiled.random import STREAM
-from evolve.network.form import Networks, Records
+from evolve.network.networks import Networks, Records
 from evolve.settings import MAX_EDGES, MAX_NODES, MAX_POPULATION_GENES
 
 THRESHOLD_STEP = 1.1

@@ -19,8 +19,8 @@ from evolve.algorithms.neat.genes import (
 from evolve.backends.local.threads import Threads
 from evolve.compiled.jit import kernel, rule
 from evolve.network.activations import IDENTITY
-from evolve.network.form import NODE, SPAN, Networks, Records
 from evolve.network.kinds import AGGREGATIONS
+from evolve.network.networks import NODE, SPAN, Networks, Records
 
 GENOMES_PER_THREAD = 400
 

@@ -10,7 +10,7 @@ from evolve.algorithms.neat.settings import NeatSettings
 from evolve.algorithms.neat.variation import fresh_value, new_node
 from evolve.compiled.jit import kernel
 from evolve.compiled.random import STREAM, below, random
-from evolve.network.form import Records
+from evolve.network.networks import Records
 
 SPARSE_LINKS = 12  # for each output, in an `auto` start
 

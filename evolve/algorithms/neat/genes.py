@@ -12,7 +12,7 @@ import numpy as np
 
 from evolve.algorithms.state import Array
 from evolve.compiled.jit import routine, rule
-from evolve.network.form import Records
+from evolve.network.networks import Records
 
 Record = Any  # one row of a structured array
 

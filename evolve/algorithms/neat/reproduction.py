@@ -8,7 +8,7 @@ from evolve.algorithms.neat.structure import restructure
 from evolve.algorithms.neat.variation import cross_links, cross_nodes, perturb
 from evolve.compiled.jit import kernel
 from evolve.compiled.random import substream
-from evolve.network.form import Records
+from evolve.network.networks import Records
 
 
 @kernel

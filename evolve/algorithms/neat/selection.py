@@ -9,7 +9,7 @@ from evolve.algorithms.neat.genes import Record
 from evolve.algorithms.neat.structure import SPARE_LINKS, SPARE_NODES
 from evolve.compiled.jit import kernel, rule
 from evolve.compiled.random import Stream, below, random
-from evolve.network.form import Records
+from evolve.network.networks import Records
 
 RANK_POWER = 3  # sharing by rank uses this power of it, which favours a species' best members
 

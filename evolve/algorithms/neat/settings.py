@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from evolve.algorithms.base import Problem
-from evolve.network.form import Records
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS, Activation, Aggregation
+from evolve.network.networks import Records
 from evolve.settings import MAX_EDGES, MAX_NODES, MAX_POPULATION, Probability, Settings
 
 Measure = Literal["max", "mean", "min", "median", "median2"]

@@ -4,8 +4,8 @@ import numpy as np
 
 from evolve.algorithms.neat.genes import LINK_GENE, NODE_GENE, Genomes, is_delayed, packed_starts, source_of, target_of
 from evolve.errors import DamagedError
-from evolve.network.form import Records
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS
+from evolve.network.networks import Records
 from evolve.settings import MAX_NODES
 
 

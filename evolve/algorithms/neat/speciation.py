@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from evolve.algorithms.base import DISTANCE_PAIRS, Indices
 from evolve.algorithms.neat.genes import Genomes, distance
 from evolve.compiled.jit import kernel
-from evolve.network.form import Records
+from evolve.network.networks import Records
 
 STRAY = -1
 """A genome that fits no species is a stray. Its species is then `STRAY - row`, where `row` is the nearest one."""

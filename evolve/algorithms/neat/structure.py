@@ -10,7 +10,7 @@ from evolve.algorithms.neat.genes import ID_LIMIT, Record, find, innovation, is_
 from evolve.algorithms.neat.variation import fresh_value, new_node
 from evolve.compiled.jit import routine, rule
 from evolve.compiled.random import Stream, below, random, substream
-from evolve.network.form import Records
+from evolve.network.networks import Records
 from evolve.settings import MAX_EDGES, MAX_NODES
 
 # The most that one child can gain.

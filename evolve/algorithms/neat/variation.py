@@ -6,7 +6,7 @@ from evolve.algorithms.neat.genes import Record
 from evolve.compiled.fastmath import clamp, exp, log
 from evolve.compiled.jit import routine, rule
 from evolve.compiled.random import Stream, below, normal, random, random_bits, uniform
-from evolve.network.form import Records
+from evolve.network.networks import Records
 
 
 @routine

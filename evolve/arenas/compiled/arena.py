@@ -22,7 +22,7 @@ from evolve.compiled.fingerprint import fingerprint
 from evolve.compiled.guards import Checks
 from evolve.game import Game, Options, Port, Verdict
 from evolve.game.state import options_record, state_dtype
-from evolve.network.form import NODE, Networks, single_network
+from evolve.network.networks import NODE, Networks, single_network
 
 BUILT_IN_PACKAGE = "evolve_games"
 

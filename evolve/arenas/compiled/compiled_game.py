@@ -18,7 +18,7 @@ from evolve.compiled.vectors import LANES
 from evolve.compiled.views import Layout, viewer
 from evolve.game import Episode
 from evolve.game.state import state_dtype
-from evolve.network.form import Records
+from evolve.network.networks import Records
 from evolve.network.tile import Rows, aligned_bytes
 
 Bytes = NDArray[np.uint8]

@@ -25,7 +25,7 @@ from evolve.arenas.compiled.compiled_game import (
 from evolve.compiled.jit import kernel, routine, rule
 from evolve.compiled.pointers import address_of, fetch_add, spill
 from evolve.compiled.vectors import LANES, NARROW
-from evolve.network.form import Networks, Records
+from evolve.network.networks import Networks, Records
 from evolve.network.policy_interface import (
     LanePolicy,
     clear_memory,

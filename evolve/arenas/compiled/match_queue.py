@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from evolve.arenas.matches import Matches
 from evolve.compiled.jit import kernel
 from evolve.errors import InputError
-from evolve.network.form import Networks, Records
+from evolve.network.networks import Networks, Records
 
 JOB = np.dtype([("match", "i4"), ("network", "i4"), ("seed_index", "i4")], align=True)
 """A match that is waiting to be played: its row in the table, the network in all its seats, and its seed."""

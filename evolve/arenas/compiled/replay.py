@@ -26,9 +26,9 @@ from evolve.compiled.pointers import address_of, spill
 from evolve.compiled.vectors import LANES
 from evolve.game import Game, Options
 from evolve.game.state import state_dtype
-from evolve.network.form import Networks, Records
-from evolve.network.policy import pack_lanes
+from evolve.network.networks import Networks, Records
 from evolve.network.policy_interface import LanePolicy, copy_values, forward, make_policies, recall, remember
+from evolve.network.single_policy import pack_lanes
 
 TRACED_QUERIES = 256
 """The most queries of one tick that are recorded."""

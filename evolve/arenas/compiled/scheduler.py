@@ -13,7 +13,7 @@ from evolve.arenas.matches import Matches
 from evolve.backends.local.context import ExecutionContext
 from evolve.backends.local.thread_tuner import ThreadTuner
 from evolve.compiled.vectors import LANES
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.network.policy_interface import LanePolicy, make_policies
 
 SLICE_SECONDS = 0.02

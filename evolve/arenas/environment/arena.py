@@ -20,7 +20,7 @@ from evolve.backends.local.context import ExecutionContext
 from evolve.backends.local.process_pool import ProcessPool
 from evolve.errors import InputError
 from evolve.game import Options, Ticks
-from evolve.network.form import Networks, Records, make_scaling
+from evolve.network.networks import Networks, Records, make_scaling
 from evolve.seeds import training_seeds
 from evolve.user_code.importing import Imported
 

@@ -16,8 +16,8 @@ from evolve.arenas.matches import Matches
 from evolve.backends.local.worker import Host
 from evolve.errors import InputError
 from evolve.game import Floats
-from evolve.network.form import Networks
-from evolve.network.policy import Policy
+from evolve.network.networks import Networks
+from evolve.network.single_policy import Policy
 from evolve.user_code.importing import run_script
 from evolve.user_code.isolation import seed_globals
 

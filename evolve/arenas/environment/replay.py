@@ -10,7 +10,7 @@ from evolve.arenas.environment.host import EnvHost, ReplayState
 from evolve.arenas.replay import Query, Replay
 from evolve.backends.local.process_pool import ProcessPool
 from evolve.game import Canvas, Floats, Look, Options, Sight, colours
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 
 REPLAY_WORKER = -1  # The workers that score have the indices from 0 up.
 BLANK_SIZE = (600, 400)

@@ -16,8 +16,8 @@ from evolve.backends.local.context import ExecutionContext
 from evolve.backends.local.process_pool import ProcessPool
 from evolve.errors import InputError
 from evolve.game import Options, Port
-from evolve.interop.live import load_config, to_network
-from evolve.network.form import Networks
+from evolve.interop.objects import load_config, to_network
+from evolve.network.networks import Networks
 from evolve.user_code.importing import read_script, run_script
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from evolve.backends.local.worker import Host
 from evolve.errors import EvolveError
-from evolve.interop.live import load_config, to_genome
-from evolve.network.form import Networks
+from evolve.interop.objects import load_config, to_genome
+from evolve.network.networks import Networks
 from evolve.seeds import derive
 from evolve.settings import MAX_POPULATION
 from evolve.user_code.importing import run_script

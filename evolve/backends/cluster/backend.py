@@ -13,7 +13,7 @@ from evolve.arenas.arena import Arena, Backend
 from evolve.arenas.matches import Matches, MatchResults, solo_matches
 from evolve.backends.cluster.shares import Share, make_share, merge_results, split_rows
 from evolve.backends.cluster.tasks import cancellation_check
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 
 if TYPE_CHECKING:
     from evolve.backends.cluster.connection import Cluster

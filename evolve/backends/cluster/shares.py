@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evolve.arenas.arena import Arena
 from evolve.arenas.matches import Matches, MatchResults
-from evolve.network.form import Networks, join
+from evolve.network.networks import Networks, join
 
 Indices = NDArray[np.intp]
 

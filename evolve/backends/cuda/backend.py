@@ -24,7 +24,7 @@ from evolve.compiled.guards import Checks
 from evolve.compiled.internals import checking_on_gpu
 from evolve.compiled.vectors import LANES
 from evolve.errors import InputError, log
-from evolve.network.form import Networks, Records
+from evolve.network.networks import Networks, Records
 
 MOST_BYTES = 2**31
 MEMORY_SHARE = 0.5

@@ -20,8 +20,8 @@ from evolve.compiled.vectors import LANES
 from evolve.compiled.views import Layout, as_rows, viewer
 from evolve.game import Episode, F
 from evolve.game.state import state_dtype
-from evolve.network.form import Networks
 from evolve.network.forward import forward_lanes
+from evolve.network.networks import Networks
 from evolve.network.packing import place, unite
 from evolve.network.tile import TRAITS, Rows, Tile, clear_memory, recall, remember
 

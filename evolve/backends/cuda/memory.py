@@ -11,7 +11,7 @@ from evolve.arenas.compiled.match_queue import JOB
 from evolve.backends.cuda.kernel import FLOAT_BYTES, float_rows
 from evolve.compiled.vectors import LANES
 from evolve.errors import EvolveError
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.network.tile import HEADER, SLOT, tile_size
 
 SHARED_BYTES = 48 * 1024

@@ -18,7 +18,7 @@ from evolve.arenas.matches import Scores, Seeds
 from evolve.arenas.statistics import GenerationStats
 from evolve.config.schema import Config
 from evolve.game import Verdict
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.seeds import validation_seeds
 from evolve.storage.champion import Champion, ChampionInfo
 from evolve.training.validation.contest import Results

@@ -7,8 +7,8 @@ import numpy as np
 from evolve.arenas.arena import Arena
 from evolve.arenas.matches import Scores, Seeds
 from evolve.config.schema import Config
-from evolve.network.form import Networks, join
-from evolve.network.storage import to_bytes
+from evolve.network.networks import Networks, join
+from evolve.network.serialisation import to_bytes
 from evolve.training.validation.base import (
     RECORD_SHARE,
     ROUTINE_SHARE,

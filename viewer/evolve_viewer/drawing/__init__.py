@@ -1,1 +1,1 @@
-"""What the screens are drawn with. The plots share `theme` and `graph`, which import no pygame."""
+"""What the screens are drawn with. The plots share `theme` and `network_layout`, which import no pygame."""

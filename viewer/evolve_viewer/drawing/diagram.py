@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from evolve.arenas.replay import Query
 from evolve.game import Box, Point, Port, blend
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve_viewer.drawing import theme
-from evolve_viewer.drawing.graph import Edge, labelled_inputs, lay_out
+from evolve_viewer.drawing.network_layout import Edge, labelled_inputs, lay_out
 from evolve_viewer.drawing.pen import Pen
 
 LABEL_SIZE = 12.0

@@ -4,8 +4,8 @@ import pygame
 
 from evolve.arenas.compiled.arena import CompiledArena
 from evolve.game import Box
-from evolve.network.form import Networks
-from evolve.play.match import Match, RivalMatch
+from evolve.network.networks import Networks
+from evolve.play.personal_game import Match, RivalMatch
 from evolve.play.rivals import Rivals
 from evolve.play.scores import personal_record
 from evolve.wording import figure

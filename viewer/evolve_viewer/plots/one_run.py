@@ -14,7 +14,7 @@ from evolve.storage.champion import Champion
 from evolve.storage.reader import RunReader
 from evolve.targets.installed import installed_games
 from evolve_viewer.drawing import theme
-from evolve_viewer.drawing.graph import Graph, labelled_inputs, lay_out
+from evolve_viewer.drawing.network_layout import Graph, labelled_inputs, lay_out
 from evolve_viewer.drawing.theme import ink
 from evolve_viewer.plots.curves import Curves
 from evolve_viewer.plots.style import label_axes, legend_above, set_heading

@@ -14,9 +14,9 @@ from evolve.storage.outputs import check_output
 from evolve.storage.reader import FolderReader
 from evolve_viewer.drawing.stage import Overlays
 from evolve_viewer.watching.feed import Feed, RunFeed
+from evolve_viewer.watching.playback import Mode, Show
 from evolve_viewer.watching.recording import ENDINGS, RATE, write_movie
 from evolve_viewer.watching.screen import WatchScreen
-from evolve_viewer.watching.show import Mode, Show
 from evolve_viewer.window import WINDOW_SIZE, parse_size, require_display, run_window
 
 RECORDING_SIZE = (880, 560)

@@ -3,7 +3,7 @@
 from evolve.game import Colour
 from evolve.wording import amount, duration, figure
 from evolve_viewer.drawing import theme
-from evolve_viewer.watching.show import Show
+from evolve_viewer.watching.playback import Show
 
 
 def figures(show: Show) -> list[tuple[str, str]]:

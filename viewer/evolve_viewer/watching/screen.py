@@ -11,7 +11,7 @@ import pygame
 
 from evolve.arenas.replay import Replay
 from evolve.game import Box, Colour, Point, blend
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.wording import figure
 from evolve_viewer.drawing import chrome, theme
 from evolve_viewer.drawing.diagram import Diagram
@@ -19,7 +19,7 @@ from evolve_viewer.drawing.pen import Pen
 from evolve_viewer.drawing.stage import Overlays, Stage
 from evolve_viewer.watching import captions
 from evolve_viewer.watching.layout import arrange
-from evolve_viewer.watching.show import Show
+from evolve_viewer.watching.playback import Show
 from evolve_viewer.watching.timeline import Timeline
 
 NOTICE_SECONDS = 2.5

@@ -12,7 +12,7 @@ from evolve.algorithms.state import Array
 from evolve.compiled.jit import kernel
 from evolve.compiled.random import normal_from, substream
 from evolve.network.dense import dense, dense_edges, parameter_scales
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.settings import MAX_EDGES, MAX_NODES, MAX_POPULATION_GENES
 
 Parameters = NDArray[np.float32]

@@ -9,8 +9,8 @@ from evolve.compiled.jit import kernel
 from evolve.compiled.pointers import spill_to
 from evolve.errors import InputError
 from evolve.network.dense import dense
-from evolve.network.form import SCALING, Networks
 from evolve.network.forward import tile_at
+from evolve.network.networks import SCALING, Networks
 from evolve.network.policy_interface import LanePolicy, forward, load_lanes
 from evolve.network.tile import Tile, copy_values
 from evolve.network.tile_policy import make_tiles

@@ -6,7 +6,7 @@ from typing import Any
 
 from evolve.arenas.compiled.arena import CompiledArena
 from evolve.arenas.replay import Replay
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 from evolve.play.rivals import Rivals
 from evolve.play.scores import save_score
 from evolve.seeds import evaluation_seeds

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from evolve.errors import DamagedError
-from evolve.network.form import NODE, SCALING, Networks, single_network
 from evolve.network.kinds import ACTIVATIONS, AGGREGATIONS, Activation, Aggregation
+from evolve.network.networks import NODE, SCALING, Networks, single_network
 from evolve.settings import MAX_EDGES, MAX_INPUTS, MAX_NODES, Settings
 
 HEADER = struct.Struct("<4i?")

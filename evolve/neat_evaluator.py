@@ -6,8 +6,8 @@ from typing import Any
 from evolve.arenas.statistics import generation_stats
 from evolve.champions.importing import clamped_for
 from evolve.files import Place
-from evolve.interop.live import from_genome
-from evolve.network.form import join
+from evolve.interop.objects import from_genome
+from evolve.network.networks import join
 from evolve.seeds import training_seeds
 from evolve.targets.target import resolve_target
 

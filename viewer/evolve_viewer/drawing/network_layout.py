@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 
 DRAWN_EDGES = 500  # only the strongest are drawn
 

@@ -12,7 +12,7 @@ from evolve.interop.graph import Graph, Node, from_networks, to_networks
 from evolve.interop.ini_keys import default_sections, ini_text
 from evolve.interop.orphans import as_computed
 from evolve.interop.versions import Version
-from evolve.network.form import Networks
+from evolve.network.networks import Networks
 
 
 def load_config(text: str) -> Any:
