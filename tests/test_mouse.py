@@ -171,8 +171,8 @@ def test_a_stand_in_does_what_the_person_was_seen_to_do():
 @pytest.mark.parametrize("algorithm", ["es", "neat"])
 def test_a_coach_keeps_its_population_and_offers_only_a_better_network(algorithm, monkeypatch):
     monkeypatch.setattr(coach, "NICENESS", 0)
-    monkeypatch.setattr(coach, "ROUND_SECONDS", 0.05)
-    monkeypatch.setattr(coach, "CLEAR_LEAD", 6.0)  # so that luck cannot fail this test
+    monkeypatch.setattr(coach, "ROUND_SECONDS", 0.0001)  # one generation, however fast the machine is
+    monkeypatch.setattr(coach.secrets, "randbits", lambda bits: 1)
     Path("mine.toml").write_text(f'game = "mouse"\nalgorithm = "{algorithm}"')
     champion = evolve.load("mouse").network
     idle = champion.with_parameters(np.zeros((1, len(champion.parameters)), np.float32))

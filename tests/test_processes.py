@@ -183,7 +183,7 @@ from evolve import cli
 class Doomed:
     def __del__(self):
         signal.raise_signal(signal.SIGTERM)
-cli._dispatch = lambda words: [Doomed()].clear()
+cli.app = lambda prog_name: [Doomed()].clear()
 cli.main()
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 143

@@ -164,7 +164,7 @@ class _PathEvaluator:
         """The innermost function around each node."""
         self._bound: dict[tuple[ast.AST | None, str], list[ast.expr]] = defaultdict(list)
         """The expressions that each variable is ever given, by its function and its name."""
-        self._cache: dict[ast.AST, list[str]] = {}
+        self._known: dict[ast.AST, list[str]] = {}
         functions: dict[str, Function] = {}
         for node in ast.walk(tree):
             if isinstance(node, Function):
@@ -207,11 +207,11 @@ class _PathEvaluator:
         """Glob patterns for the value of `node`."""
         if depth > MOST_DEPTH:
             return [ANY]
-        if node not in self._cache:
-            self._cache[node] = [ANY]  # An expression may refer to itself.
+        if node not in self._known:
+            self._known[node] = [ANY]  # An expression may refer to itself.
             found = islice(self._evaluate(node, depth + 1), MOST_VALUES)
-            self._cache[node] = sorted({text for text in found if len(text) <= LONGEST_PATH}) or [ANY]
-        return self._cache[node]
+            self._known[node] = sorted({text for text in found if len(text) <= LONGEST_PATH}) or [ANY]
+        return self._known[node]
 
     def _joined(self, separator: str, parts: Iterable[ast.AST], depth: int) -> Iterator[str]:
         return map(separator.join, product(*(self.patterns(part, depth) for part in parts)))
