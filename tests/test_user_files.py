@@ -221,3 +221,18 @@ import_script(Path("stuck.py").resolve())
             assert process.wait(60) == -signal.SIGTERM
         finally:
             process.kill()
+
+
+def test_the_import_hook_imports_nothing_while_it_runs():
+    """sysconfig imports its data when first asked, which would call the hook again half way through."""
+    code = """
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+from evolve.user_code.importing import SourceFinder
+SourceFinder(SimpleNamespace(folder=Path.cwd(), modules={})).install()
+before = set(sys.modules)
+import colorsys
+print(*set(sys.modules) - before)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["colorsys"]

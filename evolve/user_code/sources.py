@@ -23,6 +23,8 @@ SKIPPED_FOLDERS = frozenset({"__pycache__", "checkpoints", "site-packages"})
 FOLDER_MARKERS = ("history.sqlite", "study.json", "pyvenv.cfg")
 """A folder that holds one of these is a run, a study or a virtual environment."""
 LARGE_FILE_BYTES = 16 * 2**20
+STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+"""It is looked up now, because the lookup imports a module and so cannot be made inside our import hook."""
 
 
 class Module(NamedTuple):
@@ -107,7 +109,7 @@ def is_own_module(name: str) -> bool:
 
 @cache
 def _is_library_folder(folder: Path) -> bool:
-    if folder.name in ("site-packages", "dist-packages") or folder == Path(sysconfig.get_path("stdlib")):
+    if folder.name in ("site-packages", "dist-packages") or folder == STANDARD_LIBRARY:
         return True
     return str(folder) in sys.path and any(folder.glob("*.dist-info"))
 
