@@ -70,11 +70,11 @@ def solo_scores(results: MatchResults, networks: int, seeds: int) -> Scores:
     )
 
 
-def stacked(parts: Sequence[Scores], axis: int | None) -> Scores:
-    """Scores of more networks (axis 0) or more seeds (axis 1) as one. With no axis, the arrays are flat."""
+def flattened(parts: Sequence[Scores]) -> Scores:
+    """All the episodes of `parts` in turn, as flat arrays."""
     return Scores(
-        fitness=np.concatenate([part.fitness for part in parts], axis),
-        ticks=np.concatenate([part.ticks for part in parts], axis),
-        success=np.concatenate([part.success for part in parts], axis),
-        metrics={name: np.concatenate([part.metrics[name] for part in parts], axis) for name in parts[0].metrics},
+        fitness=np.concatenate([part.fitness for part in parts], axis=None),
+        ticks=np.concatenate([part.ticks for part in parts], axis=None),
+        success=np.concatenate([part.success for part in parts], axis=None),
+        metrics={name: np.concatenate([part.metrics[name] for part in parts], axis=None) for name in parts[0].metrics},
     )

@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from evolve.arenas.arena import Arena
-from evolve.arenas.matches import Scores, stacked
+from evolve.arenas.matches import Scores, flattened
 from evolve.backends.local.context import ExecutionContext
 from evolve.backends.local.threads import Threads
 from evolve.champions.loading import arena_for, find_run, load, open_game
@@ -128,7 +128,7 @@ def play_unseen(
     with arena.context.also_checking(report):
         for begin in range(0, episodes, BATCH):
             parts.append(arena.play(player, seeds[begin : begin + BATCH], metrics=True))
-    return stacked(parts, None)
+    return flattened(parts)
 
 
 def score(
